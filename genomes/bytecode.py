@@ -1,0 +1,82 @@
+"""The flat form that every built-in genome compiles to. It is never stored, so it may change freely.
+
+A program is a header of 32-bit words and then either a table or a machine.
+
+- A table has a 16-bit entry for each (state, pattern). An entry is `next_state << ACTION_BITS | action`.
+- A machine has the position of each state, and then the states. A state is the length of its code,
+  an entry for each branch, and its decider as postfix (operation, operand) pairs. The decider's value,
+  modulo the number of branches, picks the entry. A bare tree is a machine with one state.
+"""
+
+import struct
+from collections.abc import Sequence
+from enum import IntEnum, auto
+
+import numpy as np
+from numpy.typing import NDArray
+
+ACTION_BITS = 5
+ACTION_MASK = (1 << ACTION_BITS) - 1
+WAIT = ACTION_MASK
+THINK = WAIT  # thinking for too long is waiting, so one code serves for both
+MISSING = ACTION_MASK - 1  # a row that a table leaves out
+MAX_ACTIONS = MISSING
+MAX_STATES = 1024
+
+# Words of the header. The linker fills in TRAITS.
+IS_TABLE, STATES, START, BRANCHES, THINK_LIMIT, SENSORS, MEMORY, TRAITS = range(8)
+HEADER_WORDS = 8
+USES_MEMORY, USES_RANDOMNESS = 1, 2
+
+# The rows that code loads and stores: a defined function's arguments, the sensors, then the memory cells.
+ARGUMENT_ROWS = 2
+
+
+class Op(IntEnum):
+    LOAD = 0
+    CONSTANT = auto()
+    RANDOM = auto()
+    STORE = auto()
+    DROP = auto()
+    NEG = auto()
+    NOT_ = auto()
+    ODD = auto()
+    IF_ELSE = auto()
+    ADD = auto()
+    SUB = auto()
+    MAX = auto()
+    MIN = auto()
+    EQ = auto()
+    NE = auto()
+    LT = auto()
+    LE = auto()
+    GT = auto()
+    GE = auto()
+
+
+_HEADER = struct.Struct(f"={HEADER_WORDS}i")
+_INSTRUCTION = struct.Struct("=2i")
+
+
+def instruction(operation: Op, operand: int = 0) -> bytes:
+    return _INSTRUCTION.pack(operation, operand)
+
+
+def entry(action: int, next_state: int) -> int:
+    return next_state << ACTION_BITS | action
+
+
+def state_code(entries: Sequence[int], decider: bytes) -> bytes:
+    return struct.pack(f"={1 + len(entries)}i", len(decider) // 4, *entries) + decider
+
+
+def machine_code(
+    states: Sequence[bytes], start: int, branches: int, think_limit: int, sensors: int, memory: int
+) -> bytes:
+    header = _HEADER.pack(False, len(states), start, branches, think_limit, sensors, memory, 0)
+    return b"".join([header, bytes(4 * len(states)), *states])
+
+
+def table_code(entries: NDArray[np.uint16], start: int) -> bytes:
+    header = _HEADER.pack(True, len(entries), start, 0, 0, 0, 0, 0)
+    return b"".join([header, np.ascontiguousarray(entries).data, bytes(entries.nbytes % 4)])

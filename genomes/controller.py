@@ -1,0 +1,157 @@
+"""A controller: one genome, with all that is needed to run it, show it and store it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from genomes.errors import InputError, located
+from genomes.files import PathLike, read_json, write_atomically, write_json
+from genomes.gp_automata import GPAutomata
+from genomes.interface import Interface
+from genomes.kind import GenomeKind, Species
+from genomes.program import Bytecode, Lineup
+from genomes.settings import Settings, choose
+from genomes.table import Table
+from genomes.table_automata import TableAutomata
+from genomes.table_csv import format_table, holds_table, parse_table
+from genomes.teams import member_texts
+from genomes.trees import Trees
+
+KINDS: tuple[type[GenomeKind], ...] = (Trees, GPAutomata, TableAutomata)
+
+
+class StoredController(Settings):
+    """The content of a controller's JSON file."""
+
+    kind: dict[str, Any]
+    genome: Any
+    members: int
+    task: dict[str, Any]
+    rules_version: int
+    score: dict[str, Any] | None = None
+
+    @classmethod
+    def read(cls, path: Path) -> "StoredController":
+        return cls(**read_json(path, "controller"))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Controller:
+    kind: GenomeKind
+    roles: tuple[Interface, ...]
+    genome: Any
+    task: dict[str, Any] = field(default_factory=dict)
+    """The settings of the task that it was made for."""
+    rules_version: int = 1
+    score: dict[str, Any] | None = None
+    """Its score on that task when it was stored."""
+
+    @classmethod
+    def parse(cls, text: str, interface: Interface) -> "Controller":
+        """Read a tree, a GP-automaton, a table or a team of one of those, whichever `text` holds."""
+        members = member_texts(text)
+        kind: GenomeKind
+        if holds_table(members[0]):
+            kind = TableAutomata(states=len(parse_table(members[0], interface).entries))
+        elif automata := GPAutomata.admitting(members[0]):
+            kind = automata.replace(memory=Trees.admitting(text).memory)
+        else:
+            kind = Trees.admitting(text)
+        roles = (interface,) * len(members)
+        return cls(kind, roles, kind.species(roles).parse(text))
+
+    @classmethod
+    def restore(
+        cls, stored: StoredController, roles: Sequence[Interface], kinds: Sequence[type[GenomeKind]] = KINDS
+    ) -> "Controller":
+        """`roles` are those of the stored task. One genome may stand for them all."""
+        if stored.members not in (1, len(roles)):
+            raise InputError(f"members = {stored.members}, but the task has {len(roles)} roles")
+        kind, roles = choose(kinds, stored.kind), tuple(roles[: stored.members])
+        with located("genome"):
+            genome = kind.species(roles).from_json(stored.genome)
+        return cls(kind, roles, genome, stored.task, stored.rules_version, stored.score)
+
+    @cached_property
+    def species(self) -> Species[Any]:
+        return self.kind.species(self.roles)
+
+    @property
+    def size(self) -> int:
+        return self.species.size(self.genome)
+
+    def __str__(self) -> str:
+        return self.species.format(self.genome)
+
+    def __repr__(self) -> str:
+        return f"<Controller: {self.kind.name} of size {self.size}>"
+
+    def lineup(self, roles: Sequence[Interface] | None = None) -> Lineup:
+        """Its programs for `roles`, by default its own. A single genome fills every role."""
+        roles = self.roles if roles is None else roles
+        if len(self.roles) not in (1, len(roles)):
+            raise InputError(f"the controller is a team of {len(self.roles)}, but the task takes {len(roles)}")
+        fitted = [_fit(own, role) for own, role in zip(self.roles, roles, strict=False)]
+        return self.kind.species(fitted).compile(self.genome) * (len(roles) // len(self.roles))
+
+    def table(self) -> str:
+        """The table CSV of its behaviour, with thinking steps folded in."""
+        if isinstance(self.kind, TableAutomata):
+            return str(self)
+        tables = []
+        for program, role in zip(self.lineup(), self.roles, strict=True):
+            if not isinstance(program, Bytecode) or role.patterns is None:
+                raise InputError("only trees and automata over discrete sensors can be written as a table")
+            entries, start = program.entries()
+            tables.append(format_table(Table(entries, np.asarray(role.patterns), start), role))
+        if len(tables) == 1:
+            return tables[0]
+        return "\n".join(f"member {number}:\n{table}" for number, table in enumerate(tables))
+
+    def dot(self) -> str:
+        """Its structure, for Graphviz."""
+        graph = self.species.graph(self.genome)
+        lines = [f"  {number} [label={_quote(label)}];" for number, label in enumerate(graph.nodes)]
+        lines += [f"  {a} -> {b} [label={_quote(label)}];" for a, b, label in graph.edges]
+        return "\n".join(["digraph controller {", "  ordering=out;", "  node [shape=box];", *lines, "}"])
+
+    def save(self, path: PathLike) -> None:
+        """Write it as `.json` (with its task and settings), as a `.csv` table or as `.txt`."""
+        path = Path(path)
+        suffix = path.suffix.lower()
+        if suffix == ".json":
+            stored = StoredController(
+                kind=self.kind.to_table(),
+                genome=self.species.to_json(self.genome),
+                members=len(self.roles),
+                task=self.task,
+                rules_version=self.rules_version,
+                score=self.score,
+            )
+            write_json(path, "controller", stored.model_dump(), indent=2)
+        elif suffix in (".csv", ".txt"):
+            write_atomically(path, (self.table() if suffix == ".csv" else str(self)) + "\n")
+        else:
+            raise InputError(f"{path}: a controller is saved as .json, .csv or .txt")
+
+
+def _fit(own: Interface, role: Interface) -> Interface:
+    """`own` with the patterns of `role`, so that the controller acts there as it did at home."""
+    if own.sensors != role.sensors:
+        raise InputError(
+            f"the controller reads the sensors {', '.join(own.sensors)}, but the task has {', '.join(role.sensors)}"
+        )
+    if own.actions != role.actions[: len(own.actions)]:
+        raise InputError(
+            f"the controller chooses from {', '.join(own.actions)}, but the task has {', '.join(role.actions)}"
+        )
+    return replace(own, patterns=role.patterns)
+
+
+def _quote(label: str) -> str:
+    escaped = label.replace("&", "&amp;").replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return f'"{escaped}"'

@@ -1,0 +1,222 @@
+"""GP-automata, after Daniel Ashlock: finite-state machines whose transitions are chosen by trees."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import ClassVar, NamedTuple
+
+from deap import gp, tools
+from pydantic import Field
+
+from genomes import bytecode
+from genomes.dice import Dice
+from genomes.errors import InputError, shorten, unknown
+from genomes.interface import Interface
+from genomes.kind import Graph, Individual, Species
+from genomes.language import Node
+from genomes.program import Bytecode, Lineup
+from genomes.syntax import Source, without_comments
+from genomes.tree_operators import cross_trees, mutate_tree, random_tree
+from genomes.trees import MAX_NODES, TreeOptions, cells_named
+
+_THINK_LIMIT = 8
+_DECIDER_DEPTH = 2
+_SETTING = re.compile(r"\s*(start|think_limit)[\s:=]+(\d{1,9})\s*", re.I)
+_STATE_HEAD = re.compile(r"\s*(\d{1,9})\s*:\s*if\s+odd\s", re.I)
+_RESPONSE = r"\s+(\w+)\s*->\s*(\d{1,9})"
+_STATE_TAIL = re.compile(rf"(?<=[\s)])then{_RESPONSE}\s+else{_RESPONSE}\s*$", re.I)
+
+
+class GPAutomata(TreeOptions):
+    """Finite-state machines in which a tree's parity picks the action and the next state."""
+
+    name: ClassVar[str] = "gp-automaton"
+
+    states: int = Field(8, ge=1, le=bytecode.MAX_STATES, description="number of states")
+    max_nodes: int = Field(24, ge=1, le=MAX_NODES, description="most nodes in one decider")
+    think_limit: int = Field(_THINK_LIMIT, ge=1, le=1000, description="thinks in a row that cost a move")
+
+    def bind(self, interface: Interface) -> "GPAutomatonSpecies":
+        return GPAutomatonSpecies(self, interface)
+
+    @classmethod
+    def admitting(cls, text: str) -> "GPAutomata | None":
+        """Settings that fit the automaton in `text`, or None if it holds none."""
+        lines = without_comments(text).splitlines()
+        states = sum(bool(re.match(r"\s*\d+\s*:", line)) for line in lines)
+        named = {match[1].lower(): int(match[2]) for match in map(_SETTING.fullmatch, lines) if match}
+        if not states and not named:
+            return None
+        think_limit = named.get("think_limit", _THINK_LIMIT)
+        return cls(
+            states=max(states, 1),
+            max_nodes=MAX_NODES,
+            think_limit=think_limit,
+            memory=cells_named(text),
+            random=True,
+        )
+
+
+class Response(NamedTuple):
+    action: str
+    next_state: int
+
+
+class State(NamedTuple):
+    """A state never changes, so that parents and children can share it and its code."""
+
+    nodes: tuple[Node, ...]
+    responses: tuple[Response, ...]  # to an even value, then to an odd one
+    code: bytes
+
+    @property
+    def decider(self) -> gp.PrimitiveTree:
+        """A copy of the decider, free to change."""
+        return gp.PrimitiveTree(self.nodes)
+
+
+class GPAutomaton(list[State], Individual):
+    def __init__(self, states: Iterable[State], start: int = 0) -> None:
+        super().__init__(states)
+        self.start = start
+
+    def __str__(self) -> str:
+        lines = [f"start {self.start}"]
+        for number, state in enumerate(self):
+            even, odd = (f"{action} -> {next_state}" for action, next_state in state.responses)
+            lines.append(f"{number}: if odd {state.decider} then {odd} else {even}")
+        return "\n".join(lines)
+
+
+class GPAutomatonSpecies(Species[GPAutomaton]):
+    def __init__(self, settings: GPAutomata, interface: Interface) -> None:
+        self._settings = settings
+        self._interface = interface
+        self.language = settings.language(interface)
+        self._codes = {action: code for code, action in enumerate(interface.actions)}
+        self._codes["think"] = bytecode.THINK
+        self._actions = tuple(self._codes)
+        self._shape = (2, settings.think_limit, len(interface.sensors), settings.memory)
+
+    def state(self, decider: Sequence[Node], responses: Sequence[Response]) -> State:
+        """A state from a decider and its responses to an even and to an odd value."""
+        for _, next_state in responses:
+            self._check_state(next_state)
+        entries = [bytecode.entry(self._codes[action], next_state) for action, next_state in responses]
+        code = bytecode.state_code(entries, self.language.compile(decider))
+        return State(tuple(decider), tuple(responses), code)
+
+    def _check_state(self, number: int) -> None:
+        if not 0 <= number < self._settings.states:
+            raise InputError(f"there is no state {number}; they run from 0 to {self._settings.states - 1}")
+
+    def _random_decider(self, dice: Dice) -> list[Node]:
+        return random_tree(self.language, _DECIDER_DEPTH, self._settings.max_nodes, dice)
+
+    def _random_response(self, dice: Dice) -> Response:
+        return Response(self._actions[dice.below(len(self._actions))], dice.below(self._settings.states))
+
+    def create(self, dice: Dice) -> GPAutomaton:
+        states = [
+            self.state(self._random_decider(dice), (self._random_response(dice), self._random_response(dice)))
+            for _ in range(self._settings.states)
+        ]
+        return GPAutomaton(states, dice.below(len(states)))
+
+    def clone(self, genome: GPAutomaton) -> GPAutomaton:
+        return GPAutomaton(genome, genome.start)
+
+    def cross(self, first: GPAutomaton, second: GPAutomaton, dice: Dice) -> None:
+        if len(first) > 1:
+            dice.deap(tools.cxTwoPoint)(first, second)
+
+    def mutate(self, genome: GPAutomaton, dice: Dice) -> None:
+        at = dice.below(len(genome))
+        state, roll = genome[at], dice.below(20)
+        if roll < 1:
+            genome.start = at
+        elif roll < 9:
+            responses, side = list(state.responses), dice.below(2)
+            old, new = responses[side], self._random_response(dice)
+            responses[side] = Response(new.action, old[1]) if roll < 5 else Response(old.action, new[1])
+            genome[at] = self.state(state.nodes, responses)
+        elif roll < 11:
+            genome[at] = self.state(self._random_decider(dice), state.responses)
+        elif roll < 16:
+            decider = state.decider
+            mutate_tree(decider, self.language, self._settings.max_nodes, dice)
+            genome[at] = self.state(decider, state.responses)
+        else:
+            self._mix_deciders(genome, at, dice.below(len(genome)), dice)
+
+    def _mix_deciders(self, genome: GPAutomaton, at: int, other: int, dice: Dice) -> None:
+        """Cross, swap or copy the deciders of two states."""
+        first, second, roll = genome[at].decider, genome[other].decider, dice.below(4)
+        if roll < 2:
+            cross_trees(first, second, (self._settings.max_nodes, self._settings.max_nodes), dice)
+        elif roll < 3:
+            first, second = second, first
+        else:
+            first = second
+        genome[other] = self.state(second, genome[other].responses)
+        genome[at] = self.state(first, genome[at].responses)
+
+    def compile(self, genome: GPAutomaton) -> Lineup:
+        if len(genome) != self._settings.states or not 0 <= genome.start < len(genome):
+            raise InputError(f"an automaton must have {self._settings.states} states and start in one of them")
+        code = bytecode.machine_code([state.code for state in genome], genome.start, *self._shape)
+        return (Bytecode(code, self._interface),)
+
+    def size(self, genome: GPAutomaton) -> int:
+        return sum([len(state.nodes) for state in genome])
+
+    def format(self, genome: GPAutomaton) -> str:
+        limit = self._settings.think_limit
+        return str(genome) if limit == _THINK_LIMIT else f"think_limit {limit}\n{genome}"
+
+    def parse(self, text: str) -> GPAutomaton:
+        states: dict[int, State] = {}
+        start = 0
+        for line_number, line in enumerate(without_comments(text).splitlines(), 1):
+            source = Source(line, line_number)
+            if setting := _SETTING.fullmatch(line):
+                if setting[1].lower() == "start":
+                    start = self._read_state_number(source, setting, 2)
+                elif int(setting[2]) != self._settings.think_limit:
+                    raise source.error(0, f"genome.think_limit is {self._settings.think_limit}")
+            elif line.strip():
+                number, state = self._parse_state(source)
+                if number in states:
+                    raise source.error(0, f"state {number} is given twice")
+                states[number] = state
+        if len(states) != self._settings.states:
+            raise InputError(f"the automaton has {len(states)} states, not {self._settings.states}")
+        return GPAutomaton((states[number] for number in sorted(states)), start)
+
+    def _parse_state(self, source: Source) -> tuple[int, State]:
+        head, tail = _STATE_HEAD.match(source.text), _STATE_TAIL.search(source.text)
+        if not head or not tail:
+            form = "'N: if odd TREE then ACTION -> N else ACTION -> N' or 'start N'"
+            raise source.error(0, f"expected {form}, not {shorten(source.text.strip())}")
+        responses = []
+        for group in (3, 1):
+            if (action := tail[group].lower()) not in self._codes:
+                raise source.error(tail.start(group), unknown("action", action, self._codes))
+            responses.append(Response(action, self._read_state_number(source, tail, group + 1)))
+        decider = Source(source.text[head.end() : tail.start()], source.line, head.end() + 1)
+        nodes = self.language.parse(decider, self._settings.max_nodes)
+        return self._read_state_number(source, head, 1), self.state(nodes, responses)
+
+    def _read_state_number(self, source: Source, match: re.Match[str], group: int) -> int:
+        try:
+            self._check_state(int(match[group]))
+        except InputError as error:
+            raise source.error(match.start(group), error) from None
+        return int(match[group])
+
+    def graph(self, genome: GPAutomaton) -> Graph:
+        graph = Graph(["start"], [(0, genome.start + 1, "")])
+        for number, state in enumerate(genome):
+            graph.nodes.append(f"{number}: {state.decider}")
+            for parity, (action, next_state) in zip(("even", "odd"), state.responses, strict=True):
+                graph.edges.append((number + 1, next_state + 1, f"{parity}: {action}"))
+        return graph

@@ -1,0 +1,91 @@
+"""How kernels are compiled and cached."""
+
+import functools
+import hashlib
+import inspect
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
+from numba.extending import overload, register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels allocate nothing, so they can do without reference counts, which would cost more than a move.
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+
+
+def helper(function: Function) -> Function:
+    """Let kernels call `function`. From Python it stays the plain function."""
+    return cast(Function, register_jitable(forceinline=False, **_OPTIONS)(function))
+
+
+def inline(function: Function) -> Function:
+    """A helper that is merged into its caller."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def method(name: str) -> Callable[..., Any]:
+    """An inlined function that calls the method `name` of its first argument, a named tuple."""
+
+    def call(owner: Any, *arguments: Any) -> Any:
+        return getattr(owner, name)(*arguments)
+
+    @overload(call, strict=False, jit_options={"forceinline": True, **_OPTIONS})  # type: ignore[untyped-decorator]
+    def _pick(*types: Any) -> Any:
+        return getattr(types[0].instance_class, name)
+
+    return call
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` for Python to call: on first use, cached on disk, and free of the GIL."""
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher._cache = _KernelCache(function)
+    return cast(Function, dispatcher)
+
+
+@functools.cache
+def _digest(package: Path) -> bytes:
+    sources = sorted({*Path(__file__).parent.rglob("*.py"), *package.rglob("*.py")})
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).digest()
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    logging.getLogger("evoworlds").warning(
+        "Compiling kernels for this machine, which takes some seconds. Later runs reuse them."
+    )
+
+
+class _KernelCache(NullCache):
+    """Numba's cache, made stale by an edit to any source, and skipped where it cannot be written."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    def _open(self, signature: Any) -> Any:
+        source = Path(inspect.getfile(self._function))
+        package = source.parents[max(self._function.__module__.count(".") - 1, 0)]
+        cache = FunctionCache(self._function)
+        # A file for each signature: two processes that share an index can swap its entries.
+        variant = hashlib.sha256(str(signature).encode()).hexdigest()[:8]
+        name = f"{source.stem}.{self._function.__name__}-{variant}"
+        cache._cache_file = IndexDataCacheFile(cache.cache_path, name, _digest(package))
+        return cache
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba raises RuntimeError where no folder is writable.
+        with suppress(RuntimeError, OSError):
+            if (compiled := self._open(sig).load_overload(sig, target_context)) is not None:
+                return compiled
+        _announce_compiling()
+        return None
+
+    def save_overload(self, sig: Any, cres: Any) -> None:
+        with suppress(RuntimeError, OSError):
+            self._open(sig).save_overload(sig, cres)

@@ -1,0 +1,64 @@
+"""Programs: what genomes compile to and worlds run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genomes.errors import InputError
+from genomes.interface import Interface
+
+
+class Program(Protocol):
+    """A controller that is ready to run, for one role."""
+
+    @property
+    def uses_randomness(self) -> bool: ...
+
+    def new_memory(self, seed: int = 0) -> Any:
+        """What one agent keeps between the steps of an episode."""
+
+    def step(self, sensors: Sequence[float], memory: Any) -> Any:
+        """Choose an action, and update `memory`."""
+
+
+Lineup = tuple[Program, ...]
+"""A program for each role of a task."""
+
+
+@dataclass(slots=True, eq=False)
+class Bytecode:
+    """A program that kernels can run. Kernels are imported late, to keep `import genomes` quick."""
+
+    code: bytes
+    interface: Interface
+    state_names: tuple[str, ...] | None = None
+
+    @property
+    def uses_randomness(self) -> bool:
+        from genomes.stepping import traits
+
+        return traits(self).randomness
+
+    def new_memory(self, seed: int = 0) -> Any:
+        from genomes.stepping import Stepper
+
+        return Stepper(self, seed)
+
+    def step(self, sensors: Sequence[float], memory: Any) -> str:
+        """The name of the action for these readings: one of the interface's, or "wait"."""
+        action: str = memory.step(sensors)
+        return action
+
+    def entries(self) -> tuple[NDArray[np.uint16], int]:
+        """The behaviour as entries of shape (states, patterns), thinking folded in, and the start state."""
+        from genomes.stepping import as_table
+
+        return as_table(self)
+
+    def missing_row(self, state: int, sensors: Sequence[float]) -> InputError:
+        name = self.state_names[state] if self.state_names else state
+        digits = "".join(str(int(reading)) for reading in sensors)
+        return InputError(f"the table has no row for state {name} with sensors {digits}")

@@ -1,0 +1,79 @@
+"""Typed, checked settings: the base of every task, genome kind and search."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+
+from genomes.errors import InputError, shorten, unknown
+
+
+class Settings(BaseModel):
+    """Immutable settings whose mistakes raise an InputError that names the setting."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True
+    )
+
+    section: ClassVar[str] = ""
+    """The TOML table that holds these settings."""
+
+    def __init__(self, /, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            raise InputError("; ".join(self._explain(problem) for problem in error.errors()[:5])) from None
+
+    @classmethod
+    def _explain(cls, problem: Mapping[str, Any]) -> str:
+        prefix = f"{cls.section}." if cls.section else ""
+        setting = prefix + ".".join(map(str, problem["loc"]))
+        if isinstance(cause := problem.get("ctx", {}).get("error"), InputError):
+            return str(cause)
+        if problem["type"] == "extra_forbidden":
+            return str(unknown("setting", setting, [prefix + name for name in cls.model_fields]))
+        if problem["type"] == "missing":
+            return f"{setting} is missing"
+        reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
+        return f"{setting} = {shorten(problem['input'])}: {reason}"
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _refuse_true_as_one(cls, value: Any, info: ValidationInfo) -> Any:
+        annotation = cls.model_fields[str(info.field_name)].annotation
+        if isinstance(value, bool) and annotation in (int, float, int | None, float | None):
+            raise ValueError("should be a number")
+        return value
+
+    def replace(self, **changes: Any) -> Self:
+        """A checked copy with some settings changed."""
+        return type(self)(**{name: getattr(self, name) for name in self.model_fields_set} | changes)
+
+
+class Component(Settings):
+    """Settings that files select by name."""
+
+    name: ClassVar[str]
+
+    def to_table(self) -> dict[str, Any]:
+        """The name and every setting that has a value, as plain data."""
+        return {"name": self.name} | self.model_dump(mode="json", exclude_none=True)
+
+
+Chosen = TypeVar("Chosen", bound=Component)
+
+
+def choose(options: Iterable[type[Chosen]], table: object) -> Chosen:
+    """Build the component that `table` names, with the table's other entries as its settings."""
+    by_name = {option.name: option for option in options}
+    section = next(iter(by_name.values())).section
+    if not isinstance(table, Mapping):
+        raise InputError(f"{section} should be a table, such as [{section}] with name = {min(by_name)!r}")
+    settings = dict(table)
+    if "name" not in settings:
+        raise InputError(f"{section}.name is missing; choose from {', '.join(by_name)}")
+    name = settings.pop("name")
+    spelled = str(name).strip().lower().replace("_", "-")
+    if spelled not in by_name:
+        raise unknown(section, name, by_name)
+    return by_name[spelled](**settings)

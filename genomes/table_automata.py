@@ -1,0 +1,144 @@
+"""Table automata: an action and a next state for every state and sensor pattern."""
+
+import base64
+import re
+from collections import Counter
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from genomes import bytecode
+from genomes.bytecode import ACTION_BITS, ACTION_MASK, MISSING, WAIT
+from genomes.dice import Dice
+from genomes.errors import InputError
+from genomes.interface import Interface
+from genomes.kind import GenomeKind, Graph, Species
+from genomes.program import Bytecode, Lineup
+from genomes.settings import Settings
+from genomes.table import Table, as_digits, from_digits
+from genomes.table_csv import format_table, parse_table
+
+
+class TableAutomata(GenomeKind):
+    """Finite-state machines with a row for every state and sensor pattern."""
+
+    name: ClassVar[str] = "table-automaton"
+
+    states: int = Field(4, ge=1, le=bytecode.MAX_STATES, description="number of states")
+    mutation_rate: float = Field(0.02, gt=0, le=1, description="share of the rows that a mutation redraws")
+
+    def bind(self, interface: Interface) -> "TableSpecies":
+        return TableSpecies(self, interface)
+
+
+class _StoredTable(Settings):
+    section: ClassVar[str] = "table"
+
+    start: int = Field(ge=0)
+    sensors: str
+    entries: str
+    state_names: tuple[str, ...] | None = None
+
+
+class TableSpecies(Species[Table]):
+    def __init__(self, settings: TableAutomata, interface: Interface) -> None:
+        if interface.patterns is None:
+            raise InputError(f"genome {settings.name!r} needs a task with discrete sensors")
+        self._settings = settings
+        self._interface = interface
+        self._patterns = interface.patterns
+        self._digits = " ".join(as_digits(self._patterns))
+
+    def _random_numbers(self, count: int, below: int, dice: Dice) -> NDArray[np.int64]:
+        return np.frombuffer(dice.randbytes(4 * count), "<u4").astype(np.int64) * below >> 32
+
+    def _random_entries(self, count: int, dice: Dice) -> NDArray[np.uint16]:
+        actions = len(self._interface.actions)
+        states, chosen = np.divmod(self._random_numbers(count, self._settings.states * actions, dice), actions)
+        return np.asarray(states << ACTION_BITS | chosen, np.uint16)
+
+    def create(self, dice: Dice) -> Table:
+        shape = self._settings.states, len(self._patterns)
+        return Table(self._random_entries(shape[0] * shape[1], dice).reshape(shape), self._patterns)
+
+    def clone(self, genome: Table) -> Table:
+        return Table(genome.entries.copy(), genome.patterns, genome.start, genome.state_names)
+
+    def cross(self, first: Table, second: Table, dice: Dice) -> None:
+        """Two-point on the list of rows."""
+        a, b = first.entries.reshape(-1), second.entries.reshape(-1)
+        span = slice(*sorted((dice.below(a.size + 1), dice.below(a.size + 1))))
+        a[span], b[span] = b[span].copy(), a[span].copy()
+
+    def mutate(self, genome: Table, dice: Dice) -> None:
+        count = max(1, round(self._settings.mutation_rate * genome.entries.size))
+        genome.entries.put(self._random_numbers(count, genome.entries.size, dice), self._random_entries(count, dice))
+
+    def compile(self, genome: Table) -> Lineup:
+        code = bytecode.table_code(genome.over(self._patterns).entries, genome.start)
+        return (Bytecode(code, self._interface, genome.state_names),)
+
+    def size(self, genome: Table) -> int:
+        return genome.entries.size
+
+    def format(self, genome: Table) -> str:
+        return format_table(genome, self._interface)
+
+    def parse(self, text: str) -> Table:
+        return self._checked(parse_table(text, self._interface))
+
+    def _checked(self, table: Table) -> Table:
+        states = self._settings.states
+        if len(table.entries) != states:
+            raise InputError(f"the table has {len(table.entries)} states, not {states}")
+        if table.start >= states or table.next_states.max() >= states or len(table.names) != states:
+            raise InputError("the table refers to a state that it does not have")
+        if ((table.actions >= len(self._interface.actions)) & (table.actions < MISSING)).any():
+            raise InputError(f"the table uses an action other than {', '.join(self._interface.actions)} and wait")
+        if not all(re.fullmatch(r"\w+", name) for name in table.state_names or ()):
+            raise InputError("a state's name should be a word")
+        return table
+
+    def to_json(self, genome: Table) -> Any:
+        return _StoredTable(
+            start=genome.start,
+            sensors=self._digits if genome.patterns is self._patterns else " ".join(as_digits(genome.patterns)),
+            entries=base64.b64encode(genome.entries.astype("<u2").tobytes()).decode(),
+            state_names=genome.state_names,
+        ).model_dump(mode="json", exclude_none=True)
+
+    def from_json(self, stored: Any) -> Table:
+        if not isinstance(stored, dict):
+            raise InputError("the genome should be a table")
+        table, width = _StoredTable(**stored), len(self._interface.sensors)
+        if table.sensors == self._digits:
+            patterns = self._patterns
+        elif re.fullmatch(rf"[0-9]{{{width}}}( [0-9]{{{width}}})*", table.sensors):
+            patterns = from_digits(table.sensors.split(), width)
+        else:
+            raise InputError(f"table.sensors should be groups of {width} digits")
+        try:
+            entries = np.frombuffer(base64.b64decode(table.entries), "<u2").reshape(-1, len(patterns))
+        except ValueError:
+            raise InputError("table.entries is damaged") from None
+        return self._checked(Table(entries.astype(np.uint16), patterns, table.start, table.state_names))
+
+    def adopt(self, stored: Any, dice: Dice) -> Table:
+        table = self.from_json(stored).over(self._patterns)
+        missing = table.actions == MISSING
+        table.entries[missing] = self._random_entries(int(missing.sum()), dice)
+        return table
+
+    def graph(self, genome: Table) -> Graph:
+        """An edge for each pair of states, with the number of rows that take it by each action."""
+        actions = dict(enumerate(self._interface.actions)) | {WAIT: "wait"}
+        graph = Graph(["start", *genome.names], [(0, genome.start + 1, "")])
+        for state, row in enumerate(genome.entries.tolist()):
+            labels: dict[int, list[str]] = {}
+            for choice, rows in sorted(Counter(row).items()):
+                if choice & ACTION_MASK != MISSING:
+                    labels.setdefault(choice >> ACTION_BITS, []).append(f"{actions[choice & ACTION_MASK]} x{rows}")
+            graph.edges.extend((state + 1, target + 1, ", ".join(label)) for target, label in labels.items())
+        return graph

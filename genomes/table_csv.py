@@ -1,0 +1,117 @@
+"""The table CSV: `state,sensors,action,next_state`, with the start state's rows first."""
+
+import csv
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from genomes.bytecode import ACTION_BITS, ACTION_MASK, MAX_STATES, MISSING, WAIT, entry
+from genomes.errors import InputError, shorten, unknown
+from genomes.interface import Interface
+from genomes.table import Table, as_digits, blank_entries, from_digits
+
+COLUMNS = ("state", "sensors", "action", "next_state")
+MAX_PATTERNS = 60_000
+_HEADER_SEARCH_LINES = 100
+_STATE_NAME = re.compile(r"\w{1,40}")
+
+
+class _Header(NamedTuple):
+    line: int
+    delimiter: str
+    positions: list[int]
+
+
+def format_table(table: Table, interface: Interface) -> str:
+    actions = dict(enumerate(interface.actions)) | {WAIT: "wait"}
+    names, sensors = table.names, as_digits(table.patterns)
+    lines = [",".join(COLUMNS)]
+    for state in sorted(range(len(names)), key=lambda state: state != table.start):
+        lines += [
+            f"{names[state]},{digits},{actions[choice & ACTION_MASK]},{names[choice >> ACTION_BITS]}"
+            for digits, choice in zip(sensors, table.entries[state].tolist(), strict=True)
+            if choice & ACTION_MASK != MISSING
+        ]
+    return "\n".join(lines)
+
+
+def holds_table(text: str) -> bool:
+    return _find_header(text.split("\n", _HEADER_SEARCH_LINES)) is not None
+
+
+def parse_table(text: str, interface: Interface) -> Table:
+    """The table in `text`, with the patterns that it mentions as its columns."""
+    width = len(interface.sensors)
+    actions = {action: code for code, action in enumerate(interface.actions)} | {"wait": WAIT}
+    rows: dict[tuple[str, str], tuple[int, str]] = {}
+    states: dict[str, None] = {}
+    longest = 0
+    for line, (state, digits, action, next_state) in _read_rows(text):
+        for name in (state, next_state):
+            if name not in states:
+                if not _STATE_NAME.fullmatch(name):
+                    raise InputError(f"line {line}: a state is a whole number or a word, not {shorten(name)}")
+                if len(states) == MAX_STATES:
+                    raise InputError(f"line {line}: a table may have at most {MAX_STATES} states")
+                states[name] = None
+        digits = digits.removeprefix("'")
+        if not (digits.isascii() and digits.isdigit() and len(digits) <= width):
+            raise InputError(f"line {line}: sensors should be {width} digits, not {shorten(digits)}")
+        if action not in actions:
+            raise InputError(f"line {line}: {unknown('action', action, actions)}")
+        longest = max(longest, len(digits))
+        digits = digits.zfill(width)  # spreadsheets drop leading zeros
+        response = actions[action], next_state
+        if rows.setdefault((state, digits), response) != response:
+            raise InputError(f"line {line}: state {state} with sensors {digits} already has a different row")
+    if not rows:
+        raise InputError("the table has no rows")
+    if longest != width:
+        raise InputError(f"no row has more than {longest} digits under sensors, but the task has {width} sensors")
+    return _assemble(rows, list(states), width)
+
+
+def _assemble(rows: dict[tuple[str, str], tuple[int, str]], names: list[str], width: int) -> Table:
+    start = names[0]
+    numbered = [str(number) for number in range(len(names))]
+    if set(names) == set(numbered):
+        names = numbered
+    states = {name: number for number, name in enumerate(names)}
+    columns = {digits: column for column, digits in enumerate(sorted({digits for _, digits in rows}))}
+    if len(columns) > MAX_PATTERNS:
+        raise InputError(f"a table may have at most {MAX_PATTERNS} different sensor patterns")
+    entries = blank_entries(len(states), len(columns))
+    for (state, digits), (action, next_state) in rows.items():
+        entries[states[state], columns[digits]] = entry(action, states[next_state])
+    patterns = from_digits(list(columns), width)
+    return Table(entries, patterns, states[start], None if names is numbered else tuple(names))
+
+
+def _find_header(lines: list[str]) -> _Header | None:
+    for number, line in enumerate(lines[:_HEADER_SEARCH_LINES], 1):
+        for delimiter in ",;\t|":
+            cells = [re.sub(r"[\W_]+", "", cell).lower() for cell in line[:1000].split(delimiter)]
+            wanted = [column.replace("_", "") for column in COLUMNS]
+            if all(cells.count(column) == 1 for column in wanted):
+                return _Header(number, delimiter, [cells.index(column) for column in wanted])
+    return None
+
+
+def _read_rows(text: str) -> Iterator[tuple[int, list[str]]]:
+    """The line number and the four cells of each row that is not empty."""
+    lines = text.splitlines()
+    header = _find_header(lines)
+    if header is None:
+        raise InputError(f"expected a header line with the columns {', '.join(COLUMNS)}, once each")
+    reader = csv.reader(lines[header.line :], delimiter=header.delimiter, skipinitialspace=True)
+    try:
+        for cells in reader:
+            line = header.line + reader.line_num
+            if not "".join(cells).strip() or cells[0].startswith("#"):
+                continue
+            row = [cells[at].strip().lower() if at < len(cells) else "" for at in header.positions]
+            if "" in row:
+                raise InputError(f"line {line}: {COLUMNS[row.index('')]} is empty")
+            yield line, row
+    except csv.Error as error:
+        raise InputError(f"line {header.line + reader.line_num}: {error}") from None

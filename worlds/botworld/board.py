@@ -1,0 +1,215 @@
+"""One board, to set up, step and inspect from Python. Kernels are imported late, to keep imports quick."""
+
+import copy
+import functools
+import secrets
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from genomes import InputError
+from genomes.dice import derive_seed
+from genomes.errors import unknown
+from worlds.botworld.board_text import format_board, parse_board
+from worlds.botworld.grid import BOX, EMPTY, MAX_SIDE, WALL, Action, Heading, Plan, Scoring
+from worlds.botworld.patterns import all_patterns
+from worlds.botworld.starts import Scatter, Starts
+
+if TYPE_CHECKING:
+    from worlds.botworld.layouts import ByteGrids
+
+Square = tuple[int, int]
+
+_ACTIONS: dict[Any, int] = {key: int(action) for action in Action for key in (action, action.name.lower())}
+
+
+class Dozer(NamedTuple):
+    x: int
+    y: int
+    heading: Heading = Heading.NORTH
+
+
+class Board:
+    """A walled grid of boxes and dozers. (0, 0) is the north-west corner.
+
+    A new box appears on `supply`, if there is one, whenever a move leaves that square empty.
+    """
+
+    def __init__(
+        self,
+        width: int,
+        height: int,
+        dozers: Iterable[Sequence[int]] = (),
+        boxes: Iterable[Square] = (),
+        supply: Square | None = None,
+    ) -> None:
+        _check_size(width, height)
+        self.width, self.height, self.supply = width, height, supply
+        if supply:
+            self._square(*supply)
+        shared, self._patterns = _grids(Plan(width, height, 0, 0, supply=supply))
+        self._grids = shared._replace(contents=shared.blank.copy())
+        self._poses: list[int] = []
+        for dozer in dozers:
+            self.add_dozer(*dozer)
+        for x, y in boxes:
+            self.add_box(x, y)
+
+    @classmethod
+    def tartarus(
+        cls, width: int = 6, height: int = 6, boxes: int = 6, dozers: int = 1, seed: int | None = None
+    ) -> "Board":
+        """Boxes and dozers off the walls, with no 2x2 block; every such board is equally likely."""
+        return cls._scattered(Scatter(width, height, boxes, dozers, tartarus=True), seed)
+
+    @classmethod
+    def herbivore(
+        cls, width: int = 12, height: int = 12, boxes: int = 36, dozers: int = 1, seed: int | None = None
+    ) -> "Board":
+        """Boxes and dozers anywhere."""
+        return cls._scattered(Scatter(width, height, boxes, dozers, tartarus=False), seed)
+
+    @classmethod
+    def north_wall(cls, width: int = 7, height: int = 7) -> "Board":
+        """A dozer in the middle of the south side, facing a box on the supply square."""
+        supply = north_wall_supply(width, height)
+        return cls(width, height, [(supply[0], height - 1)], [supply], supply)
+
+    @classmethod
+    def _scattered(cls, scatter: Scatter, seed: int | None) -> "Board":
+        from worlds.botworld.sampling import draw
+
+        _check_size(scatter.width, scatter.height)
+        if min(scatter.boxes, scatter.dozers) < 0:
+            raise InputError("the numbers of boxes and dozers cannot be negative")
+        scatter.check()
+        start = draw(scatter, 1, secrets.randbits(63) if seed is None else derive_seed(seed))
+        return cls.from_start(scatter.width, scatter.height, start)
+
+    @classmethod
+    def from_start(cls, width: int, height: int, starts: Starts, supply: Square | None = None) -> "Board":
+        """The board of the first of `starts`."""
+        dozers = [(pose // 4 % width, pose // 4 // width, pose % 4) for pose in starts.dozers[0].tolist()]
+        boxes = [(square % width, square // width) for square in starts.boxes[0].tolist()]
+        return cls(width, height, dozers, boxes, supply)
+
+    def as_start(self) -> Starts:
+        boxes = [self._square(x, y) for x, y in self.boxes]
+        dozers = [4 * self._square(x, y) + heading for x, y, heading in self.dozers]
+        return Starts(np.array([boxes], np.uint32), np.array([dozers], np.uint32), np.zeros(1, np.uint64))
+
+    @classmethod
+    def parse(cls, text: str) -> "Board":
+        """Read what `str(board)` writes."""
+        return cls(*parse_board(text))
+
+    def __str__(self) -> str:
+        return format_board(self.width, self.height, self.dozers, self.boxes, self.supply)
+
+    def __repr__(self) -> str:
+        return f'Board.parse("""\n{self}\n""")'
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Board) and str(self) == str(other)
+
+    @property
+    def dozers(self) -> list[Dozer]:
+        places = (divmod((pose >> 2) - int(self._grids.cells[0]), self._grids.stride) for pose in self._poses)
+        return [Dozer(x, y, Heading(pose & 3)) for (y, x), pose in zip(places, self._poses, strict=True)]
+
+    @property
+    def boxes(self) -> list[Square]:
+        squares = np.flatnonzero(self._grids.contents[self._grids.cells] == BOX).tolist()
+        return [(square % self.width, square // self.width) for square in squares]
+
+    def copy(self) -> "Board":
+        twin = copy.copy(self)
+        twin._grids = self._grids._replace(contents=self._grids.contents.copy())
+        twin._poses = self._poses.copy()
+        return twin
+
+    def clear(self) -> None:
+        """Remove the boxes and leave the dozers."""
+        self._grids.contents[self._grids.contents == BOX] = EMPTY
+
+    def add_box(self, x: int, y: int) -> None:
+        self._occupy(x, y, BOX)
+
+    def add_dozer(self, x: int, y: int, heading: int = Heading.NORTH) -> None:
+        if heading not in range(4):
+            raise InputError(f"a heading is 0 (north), 1 (east), 2 (south) or 3 (west), not {heading!r}")
+        self._poses.append(4 * self._occupy(x, y, WALL) + int(heading))
+
+    def _square(self, x: int, y: int) -> int:
+        if not (0 <= x < self.width and 0 <= y < self.height):
+            raise InputError(f"({x}, {y}) is not on the {self.width}x{self.height} board")
+        return y * self.width + x
+
+    def _occupy(self, x: int, y: int, content: int) -> int:
+        cell = int(self._grids.cells[self._square(x, y)])
+        if self._grids.contents[cell] != EMPTY:
+            raise InputError(f"({x}, {y}) is already taken")
+        self._grids.contents[cell] = content
+        return cell
+
+    def _pose(self, dozer: int) -> int:
+        if not 0 <= dozer < len(self._poses):
+            raise InputError(f"there is no dozer {dozer}; the board has {len(self._poses)}")
+        return self._poses[dozer]
+
+    def sensors(self, dozer: int = 0, partner: bool = False) -> tuple[int, ...]:
+        """The eight squares clockwise from ahead: 0 empty, 1 box, 2 wall or dozer.
+
+        `partner` adds where the other of two dozers is: left 0, in line 1 or right 2, and then
+        ahead 0, beside 1 or behind 2.
+        """
+        layouts, rules = _kernels()
+        pose = self._pose(dozer)
+        ring: tuple[int, ...] = tuple(self._patterns[rules.sense_one(self._grids, pose)].tolist())
+        if not partner:
+            return ring
+        if len(self._poses) != 2:
+            raise InputError(f"partner sensors need exactly two dozers, not {len(self._poses)}")
+        return ring + divmod(layouts.partner_readings(self._grids.stride, pose, self._poses[1 - dozer]), 3)
+
+    def move(self, action: int | str, dozer: int = 0) -> int:
+        """Take an action, by number or name, and return the number of boxes eaten."""
+        if (code := _ACTIONS.get(action)) is None:
+            raise unknown("action", action, (action.name.lower() for action in Action))
+        self._poses[dozer], had_box = _kernels()[1].move_one(self._grids, self._pose(dozer), code)
+        return int(had_box and code == Action.EAT)
+
+    def tartarus_score(self) -> int:
+        """Sides of boxes against a wall."""
+        return self.score(Scoring.SIDES_ON_WALLS)
+
+    def north_wall_score(self) -> int:
+        """Squares that hold a box or have one to their north."""
+        return self.score(Scoring.SHELTERED_CELLS)
+
+    def score(self, scoring: Scoring, boxes_at_start: int = 0) -> int:
+        rules = _kernels()[1]
+        return int(rules.score_one(self._grids, rules.Goal(int(scoring), self.width, self.height, boxes_at_start)))
+
+
+def north_wall_supply(width: int, height: int) -> Square:
+    return width // 2, height - 2
+
+
+def _check_size(width: int, height: int) -> None:
+    if not (1 <= width <= MAX_SIDE and 1 <= height <= MAX_SIDE):
+        raise InputError(f"a board's width and height are from 1 to {MAX_SIDE}, not {width}x{height}")
+
+
+@functools.cache
+def _kernels() -> tuple[Any, Any]:
+    from worlds.botworld import layouts, rules
+
+    return layouts, rules
+
+
+@functools.lru_cache(maxsize=16)
+def _grids(plan: Plan) -> tuple["ByteGrids", Any]:
+    patterns = all_patterns()
+    return _kernels()[0].ByteGrids.build(plan, patterns), patterns

@@ -1,0 +1,44 @@
+"""Botworld's vocabulary. Cell (0, 0) is the north-west corner, and y grows southwards."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+EMPTY, BOX, WALL = 0, 1, 2
+MAX_SIDE = 1000
+MAX_DOZERS = 10_000
+
+RING = ((0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1))
+"""The neighbours of a cell, clockwise from the north."""
+
+
+class Heading(IntEnum):
+    NORTH = 0
+    EAST = 1
+    SOUTH = 2
+    WEST = 3
+
+
+class Action(IntEnum):
+    LEFT = 0
+    RIGHT = 1
+    FORWARD = 2
+    EAT = 3
+    WAIT = 4
+
+
+class Scoring(IntEnum):
+    SIDES_ON_WALLS = 0
+    BOXES_EATEN = 1
+    SHELTERED_CELLS = 2
+
+
+class Plan(NamedTuple):
+    """What stays the same over all the boards of a task."""
+
+    width: int
+    height: int
+    dozers: int
+    most_boxes: int
+    senses_partner: bool = False
+    supply: tuple[int, int] | None = None
+    """The cell where a new box appears whenever it is empty."""

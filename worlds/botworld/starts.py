@@ -1,0 +1,83 @@
+"""Starting boards as arrays, and which of them are valid."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genomes import InputError
+
+# Redrawing until no 2x2 block appears is what keeps sampling uniform; it takes about e ** blocks tries.
+_MOST_EXPECTED_BLOCKS = 9
+
+
+@dataclass(frozen=True, eq=False)
+class Starts:
+    """Squares are numbered y * width + x."""
+
+    boxes: NDArray[np.uint32]
+    """Squares, shape (starts, boxes)."""
+    dozers: NDArray[np.uint32]
+    """4 * square + heading, shape (starts, dozers)."""
+    seeds: NDArray[np.uint64]
+    """Seeds of the controllers' randomness, shape (starts,)."""
+
+    def __len__(self) -> int:
+        return len(self.seeds)
+
+    def __getitem__(self, which: slice | NDArray[np.bool_]) -> "Starts":
+        parts = (self.boxes, self.dozers, self.seeds)
+        return Starts(*(np.ascontiguousarray(part[which]) for part in parts))  # type: ignore[arg-type]
+
+    def __add__(self, other: "Starts") -> "Starts":
+        return Starts(
+            np.concatenate([self.boxes, other.boxes]),
+            np.concatenate([self.dozers, other.dozers]),
+            np.concatenate([self.seeds, other.seeds]),
+        )
+
+
+class Scatter(NamedTuple):
+    """Boxes and dozers on different squares, each way of placing them equally likely."""
+
+    width: int
+    height: int
+    boxes: int
+    dozers: int
+    tartarus: bool
+    """Keep everything off the walls, and allow no 2x2 block of boxes."""
+
+    @property
+    def area(self) -> tuple[int, int]:
+        """The columns and rows that things may start on."""
+        return max(self.width - 2 * self.tartarus, 0), max(self.height - 2 * self.tartarus, 0)
+
+    @property
+    def squares(self) -> NDArray[np.uint32]:
+        rows, columns = np.indices(self.area[::-1], np.uint32) + np.uint32(self.tartarus)
+        return np.asarray((rows * self.width + columns).ravel(), np.uint32)
+
+    def check(self, prefix: str = "") -> None:
+        """Refuse if no such start exists or they are too rare to draw. `prefix` goes before each setting."""
+        columns, rows = self.area
+        room = columns * rows
+        board = f"a {self.width}x{self.height} board"
+        if self.dozers > room:
+            where = " away from its walls" * self.tartarus
+            raise InputError(f"{prefix}dozers = {self.dozers}: {board} has only {room} squares{where}")
+        most = room - max(self.dozers, (columns // 2) * (rows // 2) * self.tartarus)
+        if self.boxes > most:
+            why = " off the walls and with no 2x2 block" * self.tartarus
+            raise InputError(f"{prefix}boxes = {self.boxes}: at most {most} fit on {board} beside the dozers{why}")
+        if self.tartarus and self.boxes >= 4:
+            blocks = (columns - 1) * (rows - 1) * math.perm(self.boxes, 4) / math.perm(room, 4)
+            if blocks > _MOST_EXPECTED_BLOCKS:
+                raise self.too_rare(prefix)
+
+    def too_rare(self, prefix: str = "") -> InputError:
+        return InputError(
+            f"{prefix}boxes = {self.boxes}: on a {self.width}x{self.height} board, starts without a 2x2 block "
+            "are too rare to draw; use fewer boxes or a larger board"
+        )

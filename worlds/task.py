@@ -1,0 +1,95 @@
+"""What every task provides."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from genomes import Controller, InputError, Interface, Lineup
+from genomes.errors import unknown
+from genomes.settings import Component
+from worlds.frames import Frame
+
+MAX_CASES = 10_000_000
+
+Part = Literal["training", "held-out", "all"]
+"""Which side of a task's split the cases come from. Without a split, all three mean every case."""
+
+Outcomes = dict[str, NDArray[np.float64]]
+"""Named results, each of shape (line-ups, cases). "score" is always there, and NaN in it is a failure."""
+
+
+class Cases(Protocol):
+    """Starting conditions. A list of seeds will do."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, span: slice, /) -> Any: ...
+
+
+class Census(NamedTuple):
+    """Every case of a task, in batches, with those that must score alike given once."""
+
+    at_most: int
+    batches: Iterator[Cases]
+    stands_for: int
+    """How many cases each one in the batches stands for."""
+
+
+class Task(Component):
+    """A world with settings. A higher score is better."""
+
+    section: ClassVar[str] = "task"
+    rules_version: ClassVar[int] = 1
+    """Raised whenever the same controller and case could get another score."""
+
+    cases: int = Field(100, ge=1, le=MAX_CASES, description="fresh cases in each generation")
+    validation_cases: int = Field(1000, ge=1, le=MAX_CASES, description="fixed cases that pick the champion")
+
+    @property
+    @abstractmethod
+    def roles(self) -> tuple[Interface, ...]:
+        """The interface of each program in a line-up."""
+
+    @property
+    def has_split(self) -> bool:
+        """Whether some cases are held out of training."""
+        return False
+
+    @abstractmethod
+    def draw(self, count: int, seed: int, part: Part = "all") -> Cases:
+        """Random cases. Each carries its own seed for any randomness in its episode."""
+
+    @abstractmethod
+    def evaluate(self, lineups: Sequence[Lineup], cases: Any) -> Outcomes:
+        """Play each line-up on each case. Several threads may call this at once."""
+
+    def census(self, part: Part = "all") -> Census | None:
+        """Every case, where they can be enumerated."""
+        return None
+
+    def frames(self, lineup: Lineup, case: Any) -> Sequence[Frame]:
+        """One episode, on a batch of one case."""
+        raise InputError(f"task {self.name!r} cannot be replayed")
+
+    def read_case(self, text: str) -> Cases:
+        """A batch of the one case that `text` describes."""
+        raise InputError(f"task {self.name!r} has no written form for its cases")
+
+    def baselines(self) -> Mapping[str, Callable[..., Controller]]:
+        """Makers of the hand-written controllers, by name."""
+        return {}
+
+    def baseline(self, name: str, **options: Any) -> Controller:
+        makers = self.baselines()
+        if name not in makers:
+            raise unknown(f"baseline of {self.name}", name, makers)
+        return self.claim(makers[name](**options))
+
+    def claim(self, controller: Controller) -> Controller:
+        """The controller, marked as made for this task."""
+        return replace(controller, task=self.to_table(), rules_version=self.rules_version)
