@@ -98,12 +98,12 @@ class Controller:
         fitted = [_fit(own, role) for own, role in zip(self.roles, roles, strict=False)]
         return self.kind.species(fitted).compile(self.genome) * (len(roles) // len(self.roles))
 
-    def table(self) -> str:
-        """The table CSV of its behaviour, with thinking steps folded in."""
+    def table(self, roles: Sequence[Interface] | None = None) -> str:
+        """The table CSV of its behaviour over the patterns of `roles`, with thinking steps folded in."""
         if isinstance(self.kind, TableAutomata):
             return str(self)
-        tables = []
-        for program, role in zip(self.lineup(), self.roles, strict=True):
+        tables, roles = [], roles or self.roles
+        for program, role in zip(self.lineup(roles)[: len(self.roles)], roles, strict=False):
             if not isinstance(program, Bytecode) or role.patterns is None:
                 raise InputError("only trees and automata over discrete sensors can be written as a table")
             entries, start = program.entries()

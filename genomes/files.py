@@ -43,18 +43,32 @@ def write_json(path: Path, holds: str, content: dict[str, Any], indent: int | No
     write_atomically(path, json.dumps(stamp | content, indent=indent, allow_nan=False) + "\n")
 
 
-def read_json(path: Path, *holds: str) -> dict[str, Any]:
-    """The content of a file that `write_json` wrote, with any of `holds`."""
+def _parse_json(path: Path) -> tuple[str, Any]:
+    text = read_text(path)
     try:
-        content = json.loads(read_text(path))
+        content = json.loads(text)
     except json.JSONDecodeError as error:
         raise InputError(f"line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}") from None
     except RecursionError:
         raise InputError("the JSON is nested too deeply") from None
-    if not isinstance(content, dict) or content.pop("format", None) not in [f"evoworlds-{h}" for h in holds]:
+    except ValueError as error:
+        raise InputError(f"not valid JSON: {error}") from None
+    stamp = content.pop("format", "") if isinstance(content, dict) else ""
+    return str(stamp).partition("evoworlds-")[2], content
+
+
+def json_holds(path: Path) -> str:
+    """What `write_json` was told that the file holds."""
+    return _parse_json(path)[0]
+
+
+def read_json(path: Path, *holds: str) -> dict[str, Any]:
+    """The content of a file that `write_json` wrote, with any of `holds`."""
+    found, content = _parse_json(path)
+    if found not in holds:
         raise InputError(f"not an evoworlds {' or '.join(holds)} file")
     check_version(content.pop("version", None))
-    return content
+    return dict(content)
 
 
 def check_version(version: object) -> None:

@@ -63,13 +63,13 @@ class Component(Settings):
 Chosen = TypeVar("Chosen", bound=Component)
 
 
-def choose(options: Iterable[type[Chosen]], table: object) -> Chosen:
+def choose(options: Iterable[type[Chosen]], table: object, default: type[Chosen] | None = None) -> Chosen:
     """Build the component that `table` names, with the table's other entries as its settings."""
     by_name = {option.name: option for option in options}
     section = next(iter(by_name.values())).section
     if not isinstance(table, Mapping):
         raise InputError(f"{section} should be a table, such as [{section}] with name = {min(by_name)!r}")
-    settings = dict(table)
+    settings = ({"name": default.name} if default else {}) | dict(table)
     if "name" not in settings:
         raise InputError(f"{section}.name is missing; choose from {', '.join(by_name)}")
     name = settings.pop("name")

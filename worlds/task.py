@@ -47,6 +47,9 @@ class Task(Component):
     rules_version: ClassVar[int] = 1
     """Raised whenever the same controller and case could get another score."""
 
+    generations: ClassVar[int] = 1000
+    """The length of a run that is given no budget."""
+
     cases: int = Field(100, ge=1, le=MAX_CASES, description="fresh cases in each generation")
     validation_cases: int = Field(1000, ge=1, le=MAX_CASES, description="fixed cases that pick the champion")
 
@@ -54,6 +57,15 @@ class Task(Component):
     @abstractmethod
     def roles(self) -> tuple[Interface, ...]:
         """The interface of each program in a line-up."""
+
+    def describe(self) -> str:
+        """The name, and the settings that change the problem from its default."""
+        changed = [
+            f"{key}={getattr(self, key)}"
+            for key, field in type(self).model_fields.items()
+            if getattr(self, key) != field.default and key not in Task.model_fields
+        ]
+        return f"{self.name}[{', '.join(changed)}]" if changed else self.name
 
     @property
     def has_split(self) -> bool:

@@ -1,0 +1,38 @@
+"""Evolve, score, replay and plot agent controllers."""
+
+from evo.catalogue import catalogue
+from evo.evolution import evolve, resume, run_experiment
+from evo.experiment import Experiment, Logging
+from evo.generation import Generation
+from evo.loading import load, show
+from evo.plots import plot
+from evo.replays import Replay, replay
+from evo.run import Run
+from evo.scoring import score
+from evo.scores import Score
+from evo.searches import Generational, PopulationSearch, Search, SearchState, SingleTournament
+from genomes import InputError
+
+__all__ = [
+    "Experiment",
+    "Generation",
+    "Generational",
+    "InputError",
+    "Logging",
+    "PopulationSearch",
+    "Replay",
+    "Run",
+    "Score",
+    "Search",
+    "SearchState",
+    "SingleTournament",
+    "catalogue",
+    "evolve",
+    "load",
+    "plot",
+    "replay",
+    "resume",
+    "run_experiment",
+    "score",
+    "show",
+]

@@ -1,0 +1,27 @@
+"""What is built in, with its settings."""
+
+import inspect
+from typing import Any
+
+from evo.experiment import Logging
+from evo.searches import SEARCHES
+from genomes import KINDS
+from genomes.settings import Settings
+from worlds import TASKS
+
+
+def _entry(option: type[Settings]) -> dict[str, Any]:
+    settings = {
+        name: {"default": field.default, "about": field.description} for name, field in option.model_fields.items()
+    }
+    return {"about": inspect.cleandoc(option.__doc__ or "").partition("\n")[0], "settings": settings}
+
+
+def catalogue() -> dict[str, dict[str, dict[str, Any]]]:
+    """Tasks, genomes, searches and logging by name, each with its settings; tasks also name their baselines."""
+    return {
+        "tasks": {task.name: _entry(task) | {"baselines": list(task().baselines())} for task in TASKS},
+        "genomes": {kind.name: _entry(kind) for kind in KINDS},
+        "searches": {search.name: _entry(search) for search in SEARCHES},
+        "logging": {"log": _entry(Logging)},
+    }

@@ -1,0 +1,172 @@
+"""Begin and resume runs."""
+
+import logging
+import os
+import signal
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+from evo import founders
+from evo.evaluation import Evaluator
+from evo.experiment import Experiment, Logging
+from evo.folder import CHANGEABLE, Checkpoint, RunFolder, refuse_differences
+from evo.interrupts import Interrupts
+from evo.loading import ControllerSource
+from evo.loop import Callback, advance
+from evo.plots import plot
+from evo.progress import show_progress
+from evo.recorder import Recorder
+from evo.run import Run
+from evo.scores import measure
+from evo.searches import Search, SingleTournament
+from evo.toml_files import read_toml
+from genomes import GenomeKind, GPAutomata, Individual, InputError
+from genomes.dice import derive_seed
+from genomes.errors import located
+from genomes.files import PathLike, read_json, write_atomically, write_json
+from worlds import Task
+
+
+def evolve(
+    task: Task,
+    genome: GenomeKind | None = None,
+    search: Search | None = None,
+    *,
+    seed: int | None = None,
+    out: PathLike | None = None,
+    start: ControllerSource | None = None,
+    log: Logging | None = None,
+    workers: int | None = None,
+    callbacks: Sequence[Callback] = (),
+    progress: bool = False,
+    **search_settings: Any,
+) -> Run:
+    """Evolve controllers for `task`, by default GP-automata by single tournament.
+
+    Other keywords set the search, as in `generations=500, population=100`. `out` is the run folder; if
+    it already holds this very run, that run is finished and returned. `start` is a run, a population
+    file or a controller to begin from. Ctrl-C returns the run so far.
+    """
+    experiment = Experiment(task, genome or GPAutomata(), search or SingleTournament(), log or Logging(), seed)
+    experiment = replace(experiment, search=experiment.search.replace(**search_settings))
+    return run_experiment(experiment, out, start=start, workers=workers, callbacks=callbacks, progress=progress)
+
+
+def run_experiment(
+    experiment: Experiment | PathLike,
+    out: PathLike | None = None,
+    *,
+    start: ControllerSource | None = None,
+    workers: int | None = None,
+    callbacks: Sequence[Callback] = (),
+    progress: bool = False,
+) -> Run:
+    """Like `evolve`, given an `Experiment`, a TOML file or a task's name."""
+    if isinstance(experiment, str | os.PathLike):
+        experiment = Experiment.load(experiment)
+    source = experiment.start if start is None else start
+    population = None if source is None else founders.gather(source, experiment)
+    folder = None if out is None else RunFolder(out)
+    if folder and folder.holds_run and experiment.seed is None:
+        experiment = replace(experiment, seed=_stored_table(folder).get("seed"))
+    experiment = replace(experiment.resolved(), start=folder.founders.name if folder and population else None)
+
+    # Whatever can refuse the settings goes before anything is written.
+    run = Run(experiment)
+    run.species  # noqa: B018
+    first = founders.adopt(population, run) if population else []
+    with Evaluator(experiment.task, workers) as evaluator, ExitStack() as held:
+        checkpoint = None
+        if folder:
+            if not folder.holds_run:
+                folder.require_empty()
+            held.enter_context(folder.locked())
+            _claim(folder, experiment, population)
+            checkpoint = folder.read_checkpoint()
+            run = folder.restore(experiment, checkpoint)
+        return _carry_on(run, checkpoint, evaluator, first, callbacks, progress)
+
+
+def resume(
+    folder: PathLike,
+    changes: Mapping[str, Any] | None = None,
+    *,
+    workers: int | None = None,
+    callbacks: Sequence[Callback] = (),
+    progress: bool = False,
+    **search_settings: Any,
+) -> Run:
+    """Go on exactly where a run stopped. Only its stopping rules may change, as in `generations=2000`."""
+    files = RunFolder(folder)
+    files.require_run()
+    changes = dict(changes or {}) | {f"search.{key}": value for key, value in search_settings.items()}
+    with files.locked():
+        stored = _stored_table(files)
+        if "task.name" in changes:  # its other settings would be refused first, less helpfully
+            renamed = Experiment.load(changes["task.name"])
+            if renamed.task.name != stored["task"]["name"]:
+                refuse_differences(renamed, stored, f"{files.path} holds a run")
+        experiment = Experiment.load(files.experiment, changes).resolved()
+        experiment = replace(experiment, start=stored.get("start"))
+        refuse_differences(experiment, stored, f"{files.path} holds a run", CHANGEABLE)
+        checkpoint = files.read_checkpoint()
+        run = files.restore(experiment, checkpoint)
+        if run.generation > (experiment.search.generations or run.generation):
+            raise InputError(f"search.generations = {experiment.search.generations}: the run is at {run.generation}")
+        first = []
+        if experiment.start and not checkpoint:
+            first = founders.adopt(founders.gather(files.founders, experiment), run)
+        with Evaluator(experiment.task, workers) as evaluator:
+            if experiment.differences(stored):
+                write_atomically(files.experiment, experiment.to_toml())
+            return _carry_on(run, checkpoint, evaluator, first, callbacks, progress)
+
+
+def _stored_table(folder: RunFolder) -> dict[str, Any]:
+    with located(folder.experiment):
+        return read_toml(folder.experiment)
+
+
+def _claim(folder: RunFolder, experiment: Experiment, population: dict[str, Any] | None) -> None:
+    """Write the experiment into a new folder, or make sure that it is the one already there."""
+    if folder.holds_run:
+        refuse_differences(experiment, _stored_table(folder), f"{folder.path} already holds a run")
+    else:
+        write_atomically(folder.experiment, experiment.to_toml())
+    if population and not folder.founders.exists():
+        write_json(folder.founders, "population", population)
+    elif population and read_json(folder.founders, "population") != population:
+        raise InputError(f"{folder.path} already holds a run that began from other individuals")
+
+
+def _carry_on(
+    run: Run,
+    checkpoint: Checkpoint | None,
+    evaluator: Evaluator,
+    first: Sequence[Individual],
+    callbacks: Sequence[Callback],
+    progress: bool,
+) -> Run:
+    task, folder = run.experiment.task, RunFolder(run.folder) if run.folder else None
+    if folder and run.rule_met() and run.score and folder.plot.exists():
+        return run
+    if checkpoint and checkpoint.rules_version != task.rules_version:
+        raise InputError(f"{run.folder} was run under version {checkpoint.rules_version} of the task's rules")
+    with Interrupts() as interrupts:
+        with ExitStack() as held:
+            recorder = held.enter_context(Recorder(folder, run, checkpoint)) if folder else None
+            if progress:
+                callbacks = [*callbacks, held.enter_context(show_progress(run))]
+            advance(run, evaluator, recorder, callbacks, first, interrupts)
+        run.score = measure(run.champion.lineup(), evaluator, seed=derive_seed(run.seed, "champion"))
+        if folder:
+            plot(run, out=folder.plot)
+            run.champion.save(folder.champion)
+    if interrupts.received == signal.SIGTERM:
+        # Whoever sent it wants the process gone, so a script must not go on to its next run.
+        saved = f"; resume {run.folder} to go on" if folder else ""
+        logging.getLogger("evoworlds").warning(f"Terminated after generation {run.generation}{saved}.")
+        raise SystemExit(128 + signal.SIGTERM)
+    return run

@@ -1,0 +1,120 @@
+"""Every setting of a run."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, ClassVar
+
+import tomli_w
+from pydantic import Field
+
+from evo.searches import SEARCHES, Search, SingleTournament
+from evo.toml_files import flatten, read_toml, with_changes
+from evo.user_code import fingerprint
+from genomes import KINDS, GenomeKind, GPAutomata, InputError
+from genomes.errors import located, unknown
+from genomes.files import FORMAT_VERSION, PathLike, check_version
+from genomes.settings import Settings, choose
+from worlds import TASKS, Task
+
+_MAX_EPISODES_AT_ONCE = 200_000_000
+
+
+class Logging(Settings):
+    """What a run folder keeps beside `log.csv`."""
+
+    section: ClassVar[str] = "log"
+
+    individuals: bool = Field(True, description="log each individual's id, parents, fitness and size")
+    populations_every: int = Field(1000, ge=0, description="generations between whole populations; 0 for none")
+    checkpoint_seconds: float = Field(5, ge=0, description="time between checkpoints; 0 for every generation")
+
+
+class _TopLevel(Settings):
+    version: int = FORMAT_VERSION
+    seed: int | None = Field(None, ge=0, lt=2**63)
+    start: str | None = None
+    code: str | None = None
+    task: Any
+    genome: Any = {}
+    search: Any = {}
+    log: dict[str, Any] = {}
+
+
+@dataclass(frozen=True)
+class Experiment:
+    task: Task
+    genome: GenomeKind = field(default_factory=GPAutomata)
+    search: Search = field(default_factory=SingleTournament)
+    log: Logging = field(default_factory=Logging)
+    seed: int | None = None
+    """None draws a seed when the run begins."""
+    start: str | None = None
+    """The path or name of what the first population comes from."""
+    code: str | None = None
+    """The fingerprint of the user's own classes."""
+
+    def __post_init__(self) -> None:
+        for name, kind in {"task": Task, "genome": GenomeKind, "search": Search, "log": Logging}.items():
+            if not isinstance(value := getattr(self, name), kind):
+                hint = f"; write {value.__name__}()" if isinstance(value, type) else ""
+                raise InputError(f"{name} should be a {kind.__name__}, not {value!r}{hint}")
+        object.__setattr__(self, "seed", _TopLevel(seed=self.seed, task=None).seed)
+        if getattr(self.search, "population", 1) * self.task.cases > _MAX_EPISODES_AT_ONCE:
+            raise InputError(f"search.population x task.cases should be at most {_MAX_EPISODES_AT_ONCE:,}")
+
+    @classmethod
+    def load(cls, source: PathLike, changes: Mapping[str, Any] | None = None) -> "Experiment":
+        """From a task's name or a TOML file, with `changes` such as {"search.population": 50}."""
+        path, names = Path(source), [task.name for task in TASKS]
+        if (name := str(source).lower().replace("_", "-")) in names:
+            return cls.from_table(with_changes({"task": {"name": name}}, changes or {}))
+        if not path.suffix and not path.exists():
+            raise unknown("task", str(source), names)
+        with located(path):
+            table = read_toml(path)
+            if isinstance(start := table.get("start"), str) and (path.parent / start).exists():
+                table["start"] = str(path.parent / start)
+            return cls.from_table(with_changes(table, changes or {}))
+
+    @classmethod
+    def from_table(cls, table: Mapping[str, Any]) -> "Experiment":
+        check_version(table.get("version", FORMAT_VERSION))
+        for key in table.keys() - _TopLevel.model_fields.keys():
+            for option in (*SEARCHES, *KINDS, *TASKS, Logging):
+                if key in option.model_fields:
+                    raise InputError(f"unknown setting {key!r}; did you mean '{option.section}.{key}'?")
+        top = _TopLevel(**table)
+        return cls(
+            choose(TASKS, top.task),
+            choose(KINDS, top.genome, GPAutomata),
+            choose(SEARCHES, top.search, SingleTournament),
+            Logging(**top.log),
+            top.seed,
+            top.start,
+            top.code,
+        )
+
+    def resolved(self) -> "Experiment":
+        """With a seed, a budget, and the fingerprint of the code as it is now."""
+        search = self.search
+        return replace(
+            self,
+            seed=secrets.randbelow(10**9) if self.seed is None else self.seed,
+            search=search if search.has_budget else search.replace(generations=self.task.generations),
+            code=fingerprint((self.task, self.genome, self.search)),
+        )
+
+    def to_table(self) -> dict[str, Any]:
+        top = {"version": FORMAT_VERSION, "seed": self.seed, "start": self.start, "code": self.code}
+        parts = {part.section: part.to_table() for part in (self.task, self.genome, self.search)}
+        return {key: value for key, value in top.items() if value is not None} | parts | {"log": self.log.model_dump()}
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps(self.to_table())
+
+    def differences(self, table: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
+        """The settings that `table` has otherwise, each with its value there and here."""
+        there, here = flatten(table), flatten(self.to_table())
+        return {key: (there.get(key), here.get(key)) for key in here | there if there.get(key) != here.get(key)}

@@ -1,0 +1,83 @@
+"""Find the run or controller that a user means."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from evo.experiment import Experiment
+from evo.folder import RunFolder
+from evo.run import Run
+from evo.toml_files import parse_assignments
+from genomes import Controller, InputError
+from genomes.controller import StoredController
+from genomes.errors import located, unknown
+from genomes.files import PathLike, read_text
+from genomes.settings import choose
+from worlds import TASKS, Task
+
+ControllerSource = Controller | Run | PathLike
+"""A controller, a run or its folder, a `.json`, `.csv` or `.txt` file, or a baseline's name."""
+
+TaskSource = Task | str | Mapping[str, Any] | None
+"""A task, its name, or settings that change the controller's own task."""
+
+_MAX_TEXT_BYTES = 2**28
+
+
+def load(source: PathLike, task: TaskSource = None) -> Run | Controller:
+    """The `Run` in a run folder, or the `Controller` in a file or of a baseline's name.
+
+    Tables, text and baselines have no task of their own; they are read for `task`, by default Tartarus.
+    """
+    if not Path(source).is_dir():
+        return controller_and_task(source, task)[0]
+    folder = RunFolder(source)
+    folder.require_run()
+    return folder.restore(Experiment.load(folder.experiment), folder.read_checkpoint())
+
+
+def show(controller: ControllerSource, task: TaskSource = None, form: Literal["text", "table", "dot"] = "text") -> str:
+    """A controller as readable text, as the table CSV over `task`'s patterns, or for Graphviz."""
+    controller, task = controller_and_task(controller, task)
+    if form not in ("text", "table", "dot"):
+        raise unknown("form", form, ("text", "table", "dot"))
+    return controller.table(task.roles) if form == "table" else controller.dot() if form == "dot" else str(controller)
+
+
+def controller_and_task(source: ControllerSource, task: TaskSource) -> tuple[Controller, Task]:
+    if isinstance(source, Run):
+        return source.champion, _pick_task(task, source.experiment.task)
+    if isinstance(source, Controller):
+        return source, _pick_task(task, source.task)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"expected a controller, a run, a path or a baseline's name, not {type(source).__name__}")
+    path = Path(source)
+    if os.path.isdir(path):  # noqa: PTH112 (a baseline's options may not make a valid path)
+        path = path / RunFolder(path).champion.name
+    if path.suffix.lower() == ".json":
+        with located(path):
+            stored = StoredController.read(path)
+            home = choose(TASKS, stored.task or {"name": TASKS[0].name})
+            controller = Controller.restore(stored, home.roles)
+        return controller, _pick_task(task, home)
+
+    task = _pick_task(task, {})
+    if os.path.isfile(path) or path.suffix.lower() in (".csv", ".txt"):  # noqa: PTH113
+        with located(path):
+            return task.claim(Controller.parse(read_text(path, _MAX_TEXT_BYTES), task.roles[0])), task
+    name, _, options = str(source).partition(":")
+    if (baseline := name.lower().replace("_", "-")) not in task.baselines():
+        raise InputError(f"there is no file or folder {source}, and {unknown('baseline', name, task.baselines())}")
+    return task.baseline(baseline, **parse_assignments(filter(None, options.split(",")))), task
+
+
+def _pick_task(wanted: TaskSource, own: Task | Mapping[str, Any]) -> Task:
+    if isinstance(wanted, Task):
+        return wanted
+    if not isinstance(wanted, str | Mapping | None):
+        raise InputError(f"expected a task or its name, not {wanted!r}")
+    changes = {"name": wanted} if isinstance(wanted, str) else dict(wanted or {})
+    if "name" in changes:
+        return choose(TASKS, changes)
+    return own.replace(**changes) if isinstance(own, Task) else choose(TASKS, {**own, **changes}, TASKS[0])

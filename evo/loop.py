@@ -1,0 +1,102 @@
+"""The one generation loop."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from evo.evaluation import Evaluator
+from evo.generation import FAILED, Generation, fitness_of, mean_scores
+from evo.interrupts import Interrupts
+from evo.recorder import Recorder
+from evo.run import Run
+from genomes import Dice, Individual
+from genomes.dice import derive_seed
+
+Callback = Callable[[Run], object]
+"""Called after each generation. Returning True stops the run."""
+
+
+def advance(
+    run: Run,
+    evaluator: Evaluator,
+    recorder: Recorder | None,
+    callbacks: Sequence[Callback],
+    founders: Sequence[Individual],
+    interrupts: Interrupts,
+) -> None:
+    """Add generations to `run` until something stops it.
+
+    All randomness in a generation comes from the seed and the generation's number, so a checkpoint
+    needs no generator's state.
+    """
+    task, search = run.experiment.task, run.experiment.search
+    validation_cases = task.draw(task.validation_cases, derive_seed(run.seed, "validation"), "training")
+    dice = Dice(0)
+    began = time.perf_counter() - run.seconds
+    run.stopped_by = run.rule_met()
+    while not run.stopped_by:
+        number = run.generation + 1
+        dice.seed(derive_seed(run.seed, "breeding", number))
+        cases = task.draw(task.cases, derive_seed(run.seed, "cases", number), "training")
+        generation = Generation(number, run.species, dice, evaluator, cases, run.next_id, founders)
+        state = search.step(run.state, generation)
+
+        fittest = max(state.population, key=fitness_of)
+        scores = evaluator([run.species.compile(fittest)], validation_cases)["score"]
+        validation = float(mean_scores(scores)[0])
+        if validation > run.validation or run.best is None:
+            run.best, run.validation = _snapshot(fittest, run), validation
+        run.state, run.generation, run.next_id, run.score = state, number, generation.next_id, None
+        run.episodes += generation.episodes + scores.size
+        run.seconds = time.perf_counter() - began
+
+        sizes = [*map(run.species.size, state.population)]
+        run.logbook.append(_log_row(run, sizes, generation.diversity))
+        if recorder:
+            recorder.record(run, sizes)
+        try:
+            asked = [callback(run) for callback in callbacks]
+        except Exception:
+            if recorder:
+                recorder.checkpoint(run)
+            raise
+        run.stopped_by = run.rule_met()
+        if not run.stopped_by and interrupts.received:
+            run.stopped_by = "interrupt"
+        elif not run.stopped_by and any(answer is True or answer is np.True_ for answer in asked):
+            run.stopped_by = "callback"
+        if recorder and (run.stopped_by or recorder.is_due()):
+            recorder.checkpoint(run)
+
+
+def _snapshot(individual: Individual, run: Run) -> Individual:
+    """A copy that keeps the genome and fitness as they are now."""
+    copy: Individual = run.species.clone(individual)
+    copy.id, copy.parents = individual.id, individual.parents
+    copy.fitness = type(individual.fitness)(individual.fitness.values)
+    return copy
+
+
+def _log_row(run: Run, sizes: list[int], diversity: float) -> dict[str, Any]:
+    values = sorted(value for value in map(fitness_of, run.population) if value != FAILED)
+    failures = len(sizes) - len(values)
+    values = values or [math.nan]
+    mean, middle = math.fsum(values) / len(values), len(values) // 2
+    return {
+        "generation": run.generation,
+        "episodes": run.episodes,
+        "best": values[-1],
+        "mean": mean,
+        "median": (values[middle] + values[~middle]) / 2,
+        "worst": values[0],
+        "std": math.dist(values, [mean] * len(values)) / math.sqrt(len(values)),
+        "failures": failures,
+        "mean_size": sum(sizes) / len(sizes),
+        "max_size": max(sizes),
+        "diversity": diversity,
+        "validation": math.nan if run.validation == FAILED else run.validation,
+        "seconds": round(run.seconds, 4),
+    }

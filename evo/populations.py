@@ -1,0 +1,62 @@
+"""Individuals as plain data, for checkpoints and the population log."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+from evo.generation import FAILED, fitness_of
+from evo.run import Run
+from genomes import Individual, Species
+from genomes.errors import located
+from genomes.files import read_json
+from genomes.kind import Fitness
+from genomes.settings import Settings
+
+
+class StoredIndividual(Settings):
+    id: int
+    parents: tuple[int, ...]
+    fitness: float | None
+    genome: Any
+
+    def restore(self, species: Species[Any]) -> Individual:
+        with located(f"individual {self.id}"):
+            individual: Individual = species.from_json(self.genome)
+        individual.id, individual.parents = self.id, self.parents
+        individual.fitness = Fitness((FAILED if self.fitness is None else self.fitness,))
+        return individual
+
+
+class StoredPopulation(Settings):
+    generation: int
+    kind: dict[str, Any]
+    task: dict[str, Any]
+    individuals: list[StoredIndividual]
+
+    @classmethod
+    def read(cls, path: Path) -> "StoredPopulation":
+        """From a population file, or from a checkpoint."""
+        content = read_json(path, "population", "checkpoint")
+        return cls(**{key: content[key] for key in cls.model_fields if key in content})
+
+
+def finite_or_none(value: float) -> float | None:
+    return value if math.isfinite(value) else None
+
+
+def individual_to_json(individual: Individual, species: Species[Any]) -> dict[str, Any]:
+    return {
+        "id": individual.id,
+        "parents": individual.parents,
+        "fitness": finite_or_none(fitness_of(individual)),
+        "genome": species.to_json(individual),
+    }
+
+
+def population_to_json(run: Run) -> dict[str, Any]:
+    return {
+        "generation": run.generation,
+        "kind": run.experiment.genome.to_table(),
+        "task": run.experiment.task.to_table(),
+        "individuals": [individual_to_json(individual, run.species) for individual in run.population],
+    }

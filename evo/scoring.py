@@ -1,0 +1,26 @@
+"""Score a controller."""
+
+from evo.evaluation import Evaluator
+from evo.loading import ControllerSource, TaskSource, controller_and_task
+from evo.scores import Score, measure
+from worlds.task import Part
+
+
+def score(
+    controller: ControllerSource,
+    task: TaskSource = None,
+    *,
+    exact: bool | None = None,
+    cases: int | None = None,
+    seed: int = 0,
+    part: Part | None = None,
+    workers: int | None = None,
+) -> Score:
+    """The mean score on `task`, by default the controller's own.
+
+    It is exact where that is possible and quick, unless `cases` asks for a sample, which `seed` fixes.
+    On a task with a split, `part` is "held-out" unless you say "training" or "all".
+    """
+    controller, task = controller_and_task(controller, task)
+    with Evaluator(task, workers) as evaluator:
+        return measure(controller.lineup(task.roles), evaluator, exact, cases, seed, part)

@@ -1,0 +1,70 @@
+"""What every search provides, and what searches with a population share."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, ClassVar, NamedTuple
+
+from pydantic import Field
+
+from evo.generation import Generation
+from genomes import Individual
+from genomes.settings import Component
+
+MAX_POPULATION = 1_000_000
+STOPPING_RULES = ("generations", "episodes", "seconds", "target")
+
+
+class SearchState(NamedTuple):
+    population: list[Individual]
+    """Evaluated individuals. They are logged, and the fittest is put forward as champion."""
+    data: Mapping[str, Any] = MappingProxyType({})
+    """Anything else that the search carries between generations, as plain data that JSON can hold."""
+
+
+class Search(Component):
+    """A search, and when it stops: after the first generation that meets any of the rules."""
+
+    section: ClassVar[str] = "search"
+
+    generations: int | None = Field(None, ge=1, description="stop after this many generations")
+    episodes: int | None = Field(None, ge=1, description="stop once this many episodes are played")
+    seconds: float | None = Field(None, gt=0, description="stop once this much time has passed")
+    target: float | None = Field(None, description="stop once the champion's validation score reaches this")
+
+    @property
+    def has_budget(self) -> bool:
+        return any((self.generations, self.episodes, self.seconds))
+
+    @abstractmethod
+    def step(self, state: SearchState | None, generation: Generation) -> SearchState:
+        """The state after one more generation. `state` is None for the first."""
+
+
+class PopulationSearch(Search):
+    """A search that evaluates a whole population in each generation, and breeds the next from it."""
+
+    population: int = Field(200, ge=1, le=MAX_POPULATION, description="individuals in each generation")
+    crossover_rate: float = Field(1.0, ge=0, le=1, description="chance that two parents are crossed")
+    mutations: float = Field(1.0, ge=0, le=1000, description="mean number of mutations of a child")
+
+    @abstractmethod
+    def breed(self, parents: list[Individual], generation: Generation) -> list[Individual]:
+        """The next population, of the same size."""
+
+    def step(self, state: SearchState | None, generation: Generation) -> SearchState:
+        population = self.breed(state.population, generation) if state else generation.found(self.population)
+        generation.evaluate(population)
+        return SearchState(population)
+
+    def children(
+        self, mother: Individual, father: Individual, generation: Generation
+    ) -> tuple[Individual, Individual]:
+        if generation.dice.random() < self.crossover_rate:
+            children = generation.cross(mother, father)
+        else:
+            children = generation.copy(mother), generation.copy(father)
+        for child in children:
+            for _ in range(int(self.mutations + generation.dice.random())):
+                generation.mutate(child)
+        return children
