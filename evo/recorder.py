@@ -79,10 +79,11 @@ class Recorder:
 
 def _individual_rows(run: Run, sizes: list[int]) -> str:
     rows, generation = [], str(run.generation)
+    written = {FAILED: "nan"}  # many share a fitness, and writing a float is slow
     for individual, size in zip(run.population, sizes, strict=True):
-        first, second, *_ = *individual.parents, "", ""
-        fitness = individual.fitness.wvalues[0]
-        rows.append(f"{generation},{individual.id},{first},{second},{'nan' if fitness == FAILED else fitness},{size}\n")
+        parents, fitness = (*individual.parents, "", ""), individual.fitness.wvalues[0]
+        text = written.get(fitness) or written.setdefault(fitness, repr(fitness))
+        rows.append(f"{generation},{individual.id},{parents[0]},{parents[1]},{text},{size}\n")
     return "".join(rows)
 
 

@@ -3,9 +3,11 @@
 import hashlib
 import random
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import FunctionType
-from typing import Any
+from typing import Any, TypeVar
+
+Option = TypeVar("Option")
 
 
 def derive_seed(seed: int, *purpose: str | int) -> int:
@@ -24,6 +26,14 @@ class Dice(random.Random):
     def below(self, count: int) -> int:
         """A whole number from 0 to `count` - 1; several times as fast as `randrange`."""
         return int(self.random() * count)
+
+    # DEAP's operators spend much of their time in these two.
+
+    def choice(self, options: Sequence[Option]) -> Option:  # type: ignore[override]
+        return options[int(self.random() * len(options))]
+
+    def randint(self, a: int, b: int) -> int:
+        return a + int(self.random() * (b - a + 1))
 
     def deap(self, operator: Callable[..., Any]) -> Callable[..., Any]:
         """A copy of a DEAP function that draws from these dice and not from the `random` module.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import ClassVar, NamedTuple
 
 from deap import gp, tools
@@ -20,6 +21,7 @@ from genomes.trees import MAX_NODES, TreeOptions, cells_named
 
 _THINK_LIMIT = 8
 _DECIDER_DEPTH = 2
+_CODE, _NODES = attrgetter("code"), attrgetter("nodes")
 _SETTING = re.compile(r"\s*(start|think_limit)[\s:=]+(\d{1,9})\s*", re.I)
 _STATE_HEAD = re.compile(r"\s*(\d{1,9})\s*:\s*if\s+odd\s", re.I)
 _RESPONSE = r"\s+(\w+)\s*->\s*(\d{1,9})"
@@ -66,6 +68,7 @@ class State(NamedTuple):
 
     nodes: tuple[Node, ...]
     responses: tuple[Response, ...]  # to an even value, then to an odd one
+    decider_code: bytes
     code: bytes
 
     @property
@@ -101,9 +104,15 @@ class GPAutomatonSpecies(Species[GPAutomaton]):
         """A state from a decider and its responses to an even and to an odd value."""
         for _, next_state in responses:
             self._check_state(next_state)
-        entries = [bytecode.entry(self._codes[action], next_state) for action, next_state in responses]
-        code = bytecode.state_code(entries, self.language.compile(decider))
-        return State(tuple(decider), tuple(responses), code)
+        return self._assemble(tuple(decider), self.language.compile(decider), responses)
+
+    def _assemble(self, nodes: tuple[Node, ...], decider_code: bytes, responses: Sequence[Response]) -> State:
+        even, odd = responses
+        entries = bytecode.entry(self._codes[even[0]], even[1]), bytecode.entry(self._codes[odd[0]], odd[1])
+        return State(nodes, (even, odd), decider_code, bytecode.state_code(entries, decider_code))
+
+    def _with_decider_of(self, state: State, donor: State) -> State:
+        return self._assemble(donor.nodes, donor.decider_code, state.responses)
 
     def _check_state(self, number: int) -> None:
         if not 0 <= number < self._settings.states:
@@ -138,7 +147,7 @@ class GPAutomatonSpecies(Species[GPAutomaton]):
             responses, side = list(state.responses), dice.below(2)
             old, new = responses[side], self._random_response(dice)
             responses[side] = Response(new.action, old[1]) if roll < 5 else Response(old.action, new[1])
-            genome[at] = self.state(state.nodes, responses)
+            genome[at] = self._assemble(state.nodes, state.decider_code, responses)
         elif roll < 11:
             genome[at] = self.state(self._random_decider(dice), state.responses)
         elif roll < 16:
@@ -150,24 +159,24 @@ class GPAutomatonSpecies(Species[GPAutomaton]):
 
     def _mix_deciders(self, genome: GPAutomaton, at: int, other: int, dice: Dice) -> None:
         """Cross, swap or copy the deciders of two states."""
-        first, second, roll = genome[at].decider, genome[other].decider, dice.below(4)
+        one, two, roll = genome[at], genome[other], dice.below(4)
         if roll < 2:
-            cross_trees(first, second, (self._settings.max_nodes, self._settings.max_nodes), dice)
-        elif roll < 3:
-            first, second = second, first
-        else:
-            first = second
-        genome[other] = self.state(second, genome[other].responses)
-        genome[at] = self.state(first, genome[at].responses)
+            first, second = one.decider, two.decider
+            cross_trees(first, second, self._settings.max_nodes, dice)
+            genome[at], genome[other] = self.state(first, one.responses), self.state(second, two.responses)
+            return
+        genome[at] = self._with_decider_of(one, two)
+        if roll == 2:
+            genome[other] = self._with_decider_of(two, one)
 
     def compile(self, genome: GPAutomaton) -> Lineup:
         if len(genome) != self._settings.states or not 0 <= genome.start < len(genome):
             raise InputError(f"an automaton must have {self._settings.states} states and start in one of them")
-        code = bytecode.machine_code([state.code for state in genome], genome.start, *self._shape)
+        code = bytecode.machine_code([*map(_CODE, genome)], genome.start, *self._shape)
         return (Bytecode(code, self._interface),)
 
     def size(self, genome: GPAutomaton) -> int:
-        return sum([len(state.nodes) for state in genome])
+        return sum(map(len, map(_NODES, genome)))
 
     def format(self, genome: GPAutomaton) -> str:
         limit = self._settings.think_limit

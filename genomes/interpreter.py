@@ -169,7 +169,7 @@ def decide(
             bench.heads[state] = lane
         count = 0
         for index in range(states):
-            state = bench.occupied[index]
+            state = np.int64(bench.occupied[index])
             size, lane = 0, bench.heads[state]
             bench.heads[state] = -1
             while lane >= 0:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
-from numba.extending import overload, register_jitable
+from numba.extending import intrinsic, overload, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -40,6 +40,15 @@ def method(name: str) -> Callable[..., Any]:
         return getattr(types[0].instance_class, name)
 
     return call
+
+
+def _type_select(context: Any, test: Any, then: Any, otherwise: Any) -> Any:
+    signature = numba.int64(numba.boolean, numba.int64, numba.int64)
+    return signature, lambda context, builder, signature, arguments: builder.select(*arguments)
+
+
+select: Callable[[bool, int, int], int] = intrinsic(_type_select)
+"""`then if test else otherwise` for integers in a kernel, where a branch would often be mispredicted."""
 
 
 def kernel(function: Function) -> Function:

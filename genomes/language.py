@@ -76,15 +76,17 @@ class Language:
         if function is not None:
             take = [instruction(Op.STORE, row) + instruction(Op.DROP) for row in range(ARGUMENT_ROWS)]
             codes = codes | {FUNCTION: b"".join([*reversed(take), function])}
-        # Walking backwards, each subtree's code is complete before its parent is reached.
         done: list[bytes] = []
-        for node in reversed(nodes):
+        pending: list[bytes | None] = []  # each primitive, under a None for each argument still to come
+        for node in nodes:
             code = codes.get(node.name) or self._compile_literal(node)
-            if arity := node.arity:
-                code = b"".join(done[: -arity - 1 : -1]) + code
-                del done[-arity:]
+            if isinstance(node, gp.Primitive):
+                pending += (code, *(None,) * (node.arity - 1))
+                continue
             done.append(code)
-        return done[0]
+            while pending and (ready := pending.pop()):
+                done.append(ready)
+        return b"".join(done)
 
     def _compile_literal(self, node: Node) -> bytes:
         if is_constant(node):

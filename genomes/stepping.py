@@ -84,4 +84,4 @@ def _decide(program: Words, minds: Minds, readings: Words, seen: NDArray[np.uint
 def _tabulate(
     program: Words, readings: Words, table: NDArray[np.uint16], drafts: NDArray[np.uint16], bench: Bench
 ) -> None:
-    tabulate(program, readings, table, drafts, bench)
+    tabulate(program, program[:0], readings, table, drafts, bench)

@@ -32,17 +32,25 @@ def new_drafts(states: int) -> Entries:
 
 
 @helper
-def tabulate(program: Words, readings: NDArray[Any], table: Entries, drafts: Entries, bench: Bench) -> None:
-    """Fill `table`, flat (states, patterns), for `readings` of shape (sensors, patterns)."""
+def tabulate(
+    program: Words, previous: Words, readings: NDArray[Any], table: Entries, drafts: Entries, bench: Bench
+) -> None:
+    """Fill `table`, flat (states, patterns), for `readings` of shape (sensors, patterns).
+
+    `previous` is the last program that these drafts served, or empty. Neighbours in a population are
+    mostly kin, so many of its states need not be run again.
+    """
     patterns = readings.shape[1]
     for first in range(0, patterns, LANES):
         count = min(LANES, patterns - first)
         for sensor in range(program[SENSORS]):
             copy_lanes(readings[sensor, first:], bench.values[ARGUMENT_ROWS + sensor], count)
         for state in range(program[STATES]):
-            choose(program, state, bench, LANES)
-            for draft in range(3):
-                copy_lanes(bench.choices, drafts[draft, state], LANES)
+            if patterns > LANES or not _is_same_state(program, previous, state):
+                choose(program, state, bench, LANES)
+                copy_lanes(bench.choices, drafts[_DIRECT, state], LANES)
+            for draft in (_FOLDED, _PREVIOUS):
+                copy_lanes(drafts[_DIRECT, state], drafts[draft, state], LANES)
         # After round k an entry is the outcome of up to k + 1 deciders: where the first of them thinks,
         # it is what the next state's entry was after round k - 1.
         for _ in range(program[THINK_LIMIT] - 1):
@@ -50,6 +58,25 @@ def tabulate(program: Words, readings: NDArray[Any], table: Entries, drafts: Ent
                 break
         for state in range(program[STATES]):
             copy_lanes(drafts[_FOLDED, state], table[state * patterns + first :], count)
+
+
+@inline
+def _is_same_state(program: Words, other: Words, state: int) -> bool:
+    if len(other) == 0 or state >= other[STATES] or program[BRANCHES] != other[BRANCHES]:
+        return False
+    ours, theirs = program[program[HEADER_WORDS + state] :], other[other[HEADER_WORDS + state] :]
+    word, words = 0, 1 + program[BRANCHES] + ours[0]
+    while word < words and ours[word] == theirs[word]:
+        word += 1
+    return bool(word == words)
+
+
+@inline
+def _thinks(program: Words, state: int) -> bool:
+    thinks = False
+    for branch in range(program[BRANCHES]):
+        thinks |= program[program[HEADER_WORDS + state] + 1 + branch] & ACTION_MASK == THINK
+    return thinks
 
 
 @inline
@@ -66,7 +93,7 @@ def _fold_one_thought(program: Words, drafts: Entries) -> bool:
                     old, folded = row[lane], onward[lane]
                     row[lane] = new = folded if direct[lane] == response else old
                     changed = np.uint16(changed | old ^ new)
-    if changed:
-        for state in range(program[STATES]):
+    for state in range(program[STATES] if changed else 0):
+        if _thinks(program, state):
             copy_lanes(drafts[_FOLDED, state], drafts[_PREVIOUS, state], LANES)
     return bool(changed)

@@ -16,17 +16,17 @@ def random_tree(language: Language, depth: int, limit: int, dice: Dice) -> list[
 
 
 def cross_trees(
-    first: gp.PrimitiveTree, second: gp.PrimitiveTree, limits: tuple[int, int], dice: Dice
+    first: gp.PrimitiveTree, second: gp.PrimitiveTree, limit: int, dice: Dice
 ) -> None:
-    """Exchange two subtrees. A tree that would pass its limit stays as it was.
+    """Exchange two subtrees. A tree that would pass the limit stays as it was.
 
     DEAP's `cxOnePoint` never picks a root, and on typed trees its draws depend on memory addresses.
     """
     given = first.searchSubtree(dice.below(len(first)))
     taken = second.searchSubtree(dice.below(len(second)))
     from_first, from_second = first[given], second[taken]
-    _graft(first, given, from_second, limits[0])
-    _graft(second, taken, from_first, limits[1])
+    _graft(first, given, from_second, limit)
+    _graft(second, taken, from_first, limit)
 
 
 def mutate_tree(tree: gp.PrimitiveTree, language: Language, limit: int, dice: Dice) -> None:

@@ -94,10 +94,9 @@ class TreeSpecies(Species[Tree]):
 
     def cross(self, first: Tree, second: Tree, dice: Dice) -> None:
         if self._picks_function(first, dice):
-            limit = self._settings.function_nodes
-            cross_trees(first.function, second.function, (limit, limit), dice)
+            cross_trees(first.function, second.function, self._settings.function_nodes, dice)
         else:
-            cross_trees(first, second, (self._settings.max_nodes, self._settings.max_nodes), dice)
+            cross_trees(first, second, self._settings.max_nodes, dice)
 
     def mutate(self, genome: Tree, dice: Dice) -> None:
         if self._function_language and self._picks_function(genome, dice):

@@ -190,7 +190,8 @@ class Board:
 
     def score(self, scoring: Scoring, boxes_at_start: int = 0) -> int:
         rules = _kernels()[1]
-        return int(rules.score_one(self._grids, rules.Goal(int(scoring), self.width, self.height, boxes_at_start)))
+        goal = rules.Goal(int(scoring), self.width, self.height, boxes_at_start)
+        return int(rules.score_one(self._grids, goal, np.zeros((2, 1), np.int64)))
 
 
 def north_wall_supply(width: int, height: int) -> Square:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from genomes import InputError, Lineup
 from genomes.batch import Batch, new_bench, new_minds, pack, table_start, wake
 from genomes.bytecode import ACTION_BITS, ACTION_MASK, IS_TABLE, MISSING, STATES, TRAITS
-from genomes.interpreter import Bench, Minds, Words, decide
+from genomes.interpreter import Bench, Minds, Words, copy_lanes, decide
 from genomes.jit import helper, inline, kernel
 from genomes.program import Bytecode
 from genomes.streams import branch
@@ -43,6 +43,7 @@ class _Job(NamedTuple):
 
 class _Lanes(NamedTuple):
     boards: NDArray[np.int64]  # (lanes,)
+    totals: NDArray[np.int64]  # (lanes,)
     poses: NDArray[np.int64]  # (dozers, lanes)
     seen: NDArray[np.uint16]  # (lanes,) pattern numbers
     minds: Minds  # agent number dozer * lanes + lane
@@ -79,6 +80,7 @@ def play(
     )
     lanes = _Lanes(
         np.empty(width, np.int64),
+        np.empty(width, np.int64),
         np.empty((plan.dozers, width), np.int64),
         np.empty(width, np.uint16),
         new_minds(batch, plan.dozers * width),
@@ -111,8 +113,9 @@ def _play(layout: Layout, batch: Batch, job: _Job, lanes: _Lanes, bench: Bench) 
     """Fill in the job's scores and trace. Returns False on reaching a missing row."""
     cases, dozers = job.dozers.shape
     width, patterns, roles = lanes.boards.size, job.readings.shape[1], job.lineups.shape[1]
+    last_tabulated = -1
     for lineup in range(len(job.lineups)):
-        _prepare_tables(batch, job, lineup, lanes, bench)
+        last_tabulated = _prepare_tables(batch, job, lineup, last_tabulated, lanes, bench)
         for first in range(0, cases, width):
             count = min(width, cases - first)
             _reset_lanes(layout, batch, job, lineup, first, count, lanes)
@@ -136,8 +139,8 @@ def _play(layout: Layout, batch: Batch, job: _Job, lanes: _Lanes, bench: Bench) 
                     if len(job.trace):
                         for lane in range(count):
                             job.trace[lineup, first + lane, turn, dozer] = entries[lane] & ACTION_MASK
-            for lane in range(count):
-                job.scores[lineup, first + lane] = score(layout, lanes.boards[lane], job.goal)
+            score(layout, boards, job.goal, lanes.totals)
+            copy_lanes(lanes.totals, job.scores[lineup, first:], count)
     return True
 
 
@@ -147,7 +150,8 @@ def _is_tabulated(program: Words, lanes: _Lanes) -> bool:
 
 
 @helper
-def _prepare_tables(batch: Batch, job: _Job, lineup: int, lanes: _Lanes, bench: Bench) -> None:
+def _prepare_tables(batch: Batch, job: _Job, lineup: int, last: int, lanes: _Lanes, bench: Bench) -> int:
+    """`last` and the result are the number of the program that was tabulated last, or -1."""
     for role in range(job.lineups.shape[1]):
         number = job.lineups[lineup, role]
         program = batch.words[batch.starts[number] :]
@@ -157,8 +161,11 @@ def _prepare_tables(batch: Batch, job: _Job, lineup: int, lanes: _Lanes, bench: 
             for row in range(program[STATES] * job.readings.shape[1]):
                 gaps |= table[row] & ACTION_MASK == MISSING
         elif _is_tabulated(program, lanes):
-            tabulate(program, job.readings, lanes.tables[role], lanes.drafts, bench)
+            previous = batch.words[batch.starts[last] :] if last >= 0 else program[:0]
+            tabulate(program, previous, job.readings, lanes.tables[role], lanes.drafts, bench)
+            last = number
         lanes.gaps[role] = gaps
+    return last
 
 
 @inline
@@ -171,7 +178,8 @@ def _reset_lanes(
         program = batch.words[batch.starts[job.lineups[lineup, dozer % job.lineups.shape[1]]] :]
         for lane in range(count):
             lanes.poses[dozer, lane] = start_pose(layout, job.dozers[first + lane, dozer])
-            wake(program, lanes.minds, dozer * lanes.boards.size + lane, branch(job.seeds[first + lane], dozer))
+            stream = branch(job.seeds[first + lane], dozer) if program[TRAITS] else np.uint64(0)
+            wake(program, lanes.minds, dozer * lanes.boards.size + lane, stream)
 
 
 @helper

@@ -13,8 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genomes.bytecode import ACTION_MASK
-from genomes.hints import select
-from genomes.jit import inline, method
+from genomes.jit import inline, method, select
 from worlds.botworld.grid import BOX, EMPTY, RING, WALL, Action, Plan
 from worlds.botworld.patterns import (
     RING_VIEWS,
@@ -114,7 +113,7 @@ class Bitboards(NamedTuple):
         return board | spot
 
     def carry_box(self, board: int, source: int, target: int, when: bool) -> int:
-        return select(when, board ^ (source | target), board)  # type: ignore[no-any-return]
+        return board ^ (source | target if when else 0)
 
     def aim(self, pose: int, action: int) -> tuple[int, int, int]:
         at = 4 * (action * _BIT_POSES + (pose & 255))

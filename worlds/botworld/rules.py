@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from genomes.hints import select
-from genomes.jit import inline, kernel
+from genomes.jit import inline, kernel, select
 from worlds.botworld.grid import Scoring
 from worlds.botworld.layouts import (
     ByteGrids,
@@ -54,30 +53,26 @@ def move(layout: Layout, board: int, pose: int, action: int) -> tuple[int, int]:
 
 
 @inline
-def score(layout: Layout, board: int, goal: Goal) -> int:
-    width, squares = goal.width, goal.width * goal.height
-    total = 0
-    if goal.scoring == Scoring.SIDES_ON_WALLS:
+def score(layout: Layout, boards: NDArray[np.int64], goal: Goal, totals: NDArray[np.int64]) -> None:
+    width, height = goal.width, goal.height
+    for lane in range(len(boards)):
+        totals[lane] = goal.boxes if goal.scoring == Scoring.BOXES_EATEN else 0
+    if goal.scoring == Scoring.SHELTERED_CELLS:
+        for lane in range(len(boards)):
+            for x in range(width):
+                y = 0
+                while y < height and not has_box(layout, boards[lane], spot(layout, y * width + x)):
+                    y += 1
+                totals[lane] += height - y
+        return
+    for y in range(height):
         for x in range(width):
-            total += _box_on(layout, board, x) + _box_on(layout, board, squares - width + x)
-        for y in range(goal.height):
-            total += _box_on(layout, board, y * width) + _box_on(layout, board, y * width + width - 1)
-    elif goal.scoring == Scoring.BOXES_EATEN:
-        total = goal.boxes
-        for square in range(squares):
-            total -= _box_on(layout, board, square)
-    else:
-        for x in range(width):
-            sheltered = 0
-            for y in range(goal.height):
-                sheltered |= _box_on(layout, board, y * width + x)
-                total += sheltered
-    return total
-
-
-@inline
-def _box_on(layout: Layout, board: int, square: int) -> int:
-    return 1 if has_box(layout, board, spot(layout, np.uint64(square))) else 0
+            sides = (x == 0) + (x == width - 1) + (y == 0) + (y == height - 1)
+            points = -1 if goal.scoring == Scoring.BOXES_EATEN else sides
+            if points:
+                place = spot(layout, y * width + x)
+                for lane in range(len(boards)):
+                    totals[lane] += points if has_box(layout, boards[lane], place) else 0
 
 
 # The same rules on the first lane alone, for `Board`.
@@ -97,5 +92,7 @@ def sense_one(grids: ByteGrids, pose: int) -> int:
 
 
 @kernel
-def score_one(grids: ByteGrids, goal: Goal) -> int:
-    return score(grids, 0, goal)
+def score_one(grids: ByteGrids, goal: Goal, zeros: NDArray[np.int64]) -> int:
+    """`zeros` has shape (2, 1): the board, and room for its score."""
+    score(grids, zeros[0], goal, zeros[1])
+    return int(zeros[1, 0])
