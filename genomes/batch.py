@@ -23,7 +23,7 @@ from genomes.bytecode import (
     Op,
 )
 from genomes.interpreter import Bench, Minds, Words
-from genomes.jit import inline, kernel
+from genomes.jit import brief_kernel, inline
 
 
 class Batch(NamedTuple):
@@ -79,7 +79,7 @@ def table_start(batch: Batch, index: int) -> int:
     return start
 
 
-@kernel
+@brief_kernel
 def _link(words: Words, starts: NDArray[np.int64]) -> tuple[int, int, int]:
     """Fill in the machines' traits and the positions of their states; return the room that they need."""
     rows, states, memory = 0, 0, 0

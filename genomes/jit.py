@@ -53,7 +53,16 @@ select: Callable[[bool, int, int], int] = intrinsic(_type_select)
 
 def kernel(function: Function) -> Function:
     """Compile `function` for Python to call: on first use, cached on disk, and free of the GIL."""
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    return _compile(function, nogil=True)
+
+
+def brief_kernel(function: Function) -> Function:
+    """A kernel that keeps the GIL, because getting it back from another thread would take longer than it runs."""
+    return _compile(function, nogil=False)
+
+
+def _compile(function: Function, nogil: bool) -> Function:
+    dispatcher = numba.njit(nogil=nogil, **_OPTIONS)(function)
     dispatcher._cache = _KernelCache(function)
     return cast(Function, dispatcher)
 

@@ -1,6 +1,7 @@
 """Play batches of episodes. The boards of one line-up advance together, a lane each: their moves do not
 depend on each other, so the processor overlaps them."""
 
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -74,7 +75,7 @@ def play(
         starts.seeds,
         moves,
         goal,
-        np.ascontiguousarray(patterns.T, np.int32),
+        _readings(plan),
         np.empty((len(lineups), len(starts))),
         np.empty((len(lineups) * traced, len(starts), moves, plan.dozers), np.uint8),
     )
@@ -93,6 +94,11 @@ def play(
         program, state, number = lanes.fault
         raise programs[program].missing_row(state, patterns[number].tolist())
     return job.scores, job.trace
+
+
+@functools.lru_cache(maxsize=16)
+def _readings(plan: Plan) -> NDArray[np.int32]:
+    return np.ascontiguousarray(possible_patterns(plan).T, np.int32)
 
 
 def _bytecodes(lineups: Sequence[Lineup], patterns: NDArray[np.uint8]) -> list[Bytecode]:

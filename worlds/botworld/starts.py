@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,10 @@ class Starts:
     """4 * square + heading, shape (starts, dozers)."""
     seeds: NDArray[np.uint64]
     """Seeds of the controllers' randomness, shape (starts,)."""
+
+    @cached_property
+    def last_square(self) -> int:
+        return int(max(self.boxes.max(initial=0), self.dozers.max(initial=0) // 4))
 
     def __len__(self) -> int:
         return len(self.seeds)

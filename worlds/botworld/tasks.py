@@ -66,7 +66,7 @@ class BotworldTask(Task):
         if (
             cases.dozers.shape[1] != plan.dozers
             or cases.boxes.shape[1] > plan.most_boxes
-            or max(cases.boxes.max(initial=0), cases.dozers.max(initial=0) // 4) >= squares
+            or cases.last_square >= squares
         ):
             raise InputError("the cases belong to another task")
         goal = Goal(int(self.scoring), self.width, self.height, cases.boxes.shape[1])
