@@ -8,8 +8,8 @@ from evo.loading import load, show
 from evo.plots import plot
 from evo.replays import Replay, replay
 from evo.run import Run
-from evo.scoring import score
 from evo.scores import Score
+from evo.scoring import score
 from evo.searches import Generational, PopulationSearch, Search, SearchState, SingleTournament
 from genomes import InputError
 

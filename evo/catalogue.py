@@ -12,13 +12,14 @@ from worlds import TASKS
 
 def _entry(option: type[Settings]) -> dict[str, Any]:
     settings = {
-        name: {"default": field.default, "about": field.description} for name, field in option.model_fields.items()
+        name: {"default": field.default, "about": field.description}
+        for name, field in option.model_fields.items()
     }
     return {"about": inspect.cleandoc(option.__doc__ or "").partition("\n")[0], "settings": settings}
 
 
 def catalogue() -> dict[str, dict[str, dict[str, Any]]]:
-    """Tasks, genomes, searches and logging by name, each with its settings; tasks also name their baselines."""
+    """Tasks, genomes, searches and logging by name, with their settings and the tasks' baselines."""
     return {
         "tasks": {task.name: _entry(task) | {"baselines": list(task().baselines())} for task in TASKS},
         "genomes": {kind.name: _entry(kind) for kind in KINDS},

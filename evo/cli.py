@@ -58,12 +58,16 @@ def resume(
     quiet: Quiet = False,
 ) -> None:
     """Go on exactly where a run stopped."""
-    _report(evo.resume(folder, parse_assignments(changes or []), workers=workers, progress=not quiet), as_json)
+    _report(
+        evo.resume(folder, parse_assignments(changes or []), workers=workers, progress=not quiet), as_json
+    )
 
 
 def _report(run: evo.Run, as_json: bool) -> None:
     if as_json:
-        facts = {key: getattr(run, key) for key in ("seed", "generation", "episodes", "seconds", "stopped_by")}
+        facts = {
+            key: getattr(run, key) for key in ("seed", "generation", "episodes", "seconds", "stopped_by")
+        }
         print(json.dumps({"folder": str(run.folder), **facts, "score": run.champion.score}))
     else:
         print(f"{run}\nstopped by {run.stopped_by}; saved in {run.folder}")
@@ -77,7 +81,9 @@ def _task(name: str | None, assignments: list[str] | None) -> dict[str, Any]:
     for key in changes:
         if not key.startswith("task."):
             raise evo.InputError(f"{key}: only the task's settings apply here, as in --set task.moves=100")
-    return ({"name": name} if name else {}) | {key.removeprefix("task."): value for key, value in changes.items()}
+    return ({"name": name} if name else {}) | {
+        key.removeprefix("task."): value for key, value in changes.items()
+    }
 
 
 @app.command()
@@ -87,7 +93,9 @@ def score(
     exact: Annotated[bool, Option("--exact", help="Play every case. [default: where that is quick]")] = False,
     cases: Annotated[int | None, Option(help="Play this many fresh cases.")] = None,
     seed: Annotated[int, Option(help="Fixes the fresh cases.")] = 0,
-    part: Annotated[str | None, Option(help="With task.holdout: held-out (the default), training or all.")] = None,
+    part: Annotated[
+        str | None, Option(help="With task.holdout: held-out (the default), training or all.")
+    ] = None,
     changes: Set = None,
     workers: Workers = None,
     as_json: Json = False,
@@ -139,7 +147,8 @@ def plot(
 
 @app.command("list")
 def list_(
-    name: Annotated[str | None, Argument(help="Only this task, genome or search.")] = None, as_json: Json = False
+    name: Annotated[str | None, Argument(help="Only this task, genome or search.")] = None,
+    as_json: Json = False,
 ) -> None:
     """List the tasks, genomes, searches and baselines, with their settings."""
     groups = evo.catalogue()

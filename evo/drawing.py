@@ -33,7 +33,10 @@ def draw(frame: Frame) -> Image.Image:
 def _draw_shape(pen: ImageDraw.ImageDraw, shape: Shape, x: float, y: float, scale: float) -> None:
     radius = max(shape.radius * scale, 1)
     if shape.form == "arrow":
-        cos, sin = radius * math.cos(math.radians(shape.heading)), radius * math.sin(math.radians(shape.heading))
+        cos, sin = (
+            radius * math.cos(math.radians(shape.heading)),
+            radius * math.sin(math.radians(shape.heading)),
+        )
         pen.polygon([(x + a * cos - b * sin, y + a * sin + b * cos) for a, b in _ARROW], shape.colour)
     else:
         outline = pen.rectangle if shape.form == "square" else pen.ellipse

@@ -50,7 +50,9 @@ class Evaluator:
         else:
             spans = [slice(*ends) for ends in pairwise(length * share // count for share in range(count + 1))]
             parts = self._share([(lineups, cases[s]) if by_case else (lineups[s], cases) for s in spans])
-            outcomes = {name: np.concatenate([part[name] for part in parts], int(by_case)) for name in parts[0]}
+            outcomes = {
+                name: np.concatenate([part[name] for part in parts], int(by_case)) for name in parts[0]
+            }
         busy = max(min(count, self.workers), 1)
         self._seconds_each = (time.perf_counter() - began) * busy / max(episodes, 1)
         return outcomes
@@ -60,7 +62,9 @@ class Evaluator:
             return 1
         if seconds < self.workers * _SMALLEST_SHARE_SECONDS:
             return int(seconds / _SMALLEST_SHARE_SECONDS)
-        return self.workers * max(1, int(min(seconds / self.workers / _EVEN_SHARE_SECONDS, _MOST_SHARES_EACH)))
+        return self.workers * max(
+            1, int(min(seconds / self.workers / _EVEN_SHARE_SECONDS, _MOST_SHARES_EACH))
+        )
 
     def _share(self, shares: list[tuple[Sequence[Lineup], Cases]]) -> list[Outcomes]:
         parts: dict[int, Outcomes] = {}
@@ -81,7 +85,9 @@ class Evaluator:
         return [parts[number] for number in range(len(shares))]
 
     def _play(self, lineups: Sequence[Lineup], cases: Cases) -> Outcomes:
-        outcomes = {name: np.asarray(values, float) for name, values in self.task.evaluate(lineups, cases).items()}
+        outcomes = {
+            name: np.asarray(values, float) for name, values in self.task.evaluate(lineups, cases).items()
+        }
         shape = len(lineups), len(cases)
         if "score" not in outcomes or any(values.shape != shape for values in outcomes.values()):
             raise InputError(f"task {self.task.name!r} should return a 'score', and arrays of shape {shape}")

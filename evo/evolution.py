@@ -49,9 +49,13 @@ def evolve(
     it already holds this very run, that run is finished and returned. `start` is a run, a population
     file or a controller to begin from. Ctrl-C returns the run so far.
     """
-    experiment = Experiment(task, genome or GPAutomata(), search or SingleTournament(), log or Logging(), seed)
+    experiment = Experiment(
+        task, genome or GPAutomata(), search or SingleTournament(), log or Logging(), seed
+    )
     experiment = replace(experiment, search=experiment.search.replace(**search_settings))
-    return run_experiment(experiment, out, start=start, workers=workers, callbacks=callbacks, progress=progress)
+    return run_experiment(
+        experiment, out, start=start, workers=workers, callbacks=callbacks, progress=progress
+    )
 
 
 def run_experiment(
@@ -114,7 +118,9 @@ def resume(
         checkpoint = files.read_checkpoint()
         run = files.restore(experiment, checkpoint)
         if run.generation > (experiment.search.generations or run.generation):
-            raise InputError(f"search.generations = {experiment.search.generations}: the run is at {run.generation}")
+            raise InputError(
+                f"search.generations = {experiment.search.generations}: the run is at {run.generation}"
+            )
         first = []
         if experiment.start and not checkpoint:
             first = founders.adopt(founders.gather(files.founders, experiment), run)

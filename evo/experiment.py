@@ -27,8 +27,13 @@ class Logging(Settings):
     section: ClassVar[str] = "log"
 
     individuals: bool = Field(True, description="log each individual's id, parents, fitness and size")
-    populations_every: int = Field(1000, ge=0, description="generations between whole populations; 0 for none")
+    populations_every: int = Field(
+        1000, ge=0, description="generations between whole populations; 0 for none"
+    )
     checkpoint_seconds: float = Field(5, ge=0, description="time between checkpoints; 0 for every generation")
+
+
+_SECTIONS: tuple[type[Settings], ...] = (*SEARCHES, *KINDS, *TASKS, Logging)
 
 
 class _TopLevel(Settings):
@@ -37,9 +42,9 @@ class _TopLevel(Settings):
     start: str | None = None
     code: str | None = None
     task: Any
-    genome: Any = {}
-    search: Any = {}
-    log: dict[str, Any] = {}
+    genome: Any = Field(default_factory=dict)
+    search: Any = Field(default_factory=dict)
+    log: dict[str, Any] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -82,7 +87,7 @@ class Experiment:
     def from_table(cls, table: Mapping[str, Any]) -> "Experiment":
         check_version(table.get("version", FORMAT_VERSION))
         for key in table.keys() - _TopLevel.model_fields.keys():
-            for option in (*SEARCHES, *KINDS, *TASKS, Logging):
+            for option in _SECTIONS:
                 if key in option.model_fields:
                     raise InputError(f"unknown setting {key!r}; did you mean '{option.section}.{key}'?")
         top = _TopLevel(**table)
@@ -109,7 +114,11 @@ class Experiment:
     def to_table(self) -> dict[str, Any]:
         top = {"version": FORMAT_VERSION, "seed": self.seed, "start": self.start, "code": self.code}
         parts = {part.section: part.to_table() for part in (self.task, self.genome, self.search)}
-        return {key: value for key, value in top.items() if value is not None} | parts | {"log": self.log.model_dump()}
+        return (
+            {key: value for key, value in top.items() if value is not None}
+            | parts
+            | {"log": self.log.model_dump()}
+        )
 
     def to_toml(self) -> str:
         return tomli_w.dumps(self.to_table())
@@ -117,4 +126,6 @@ class Experiment:
     def differences(self, table: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
         """The settings that `table` has otherwise, each with its value there and here."""
         there, here = flatten(table), flatten(self.to_table())
-        return {key: (there.get(key), here.get(key)) for key in here | there if there.get(key) != here.get(key)}
+        return {
+            key: (there.get(key), here.get(key)) for key in here | there if there.get(key) != here.get(key)
+        }

@@ -92,7 +92,9 @@ class RunFolder:
     def read_checkpoint(self) -> Checkpoint | None:
         if not self.checkpoint.exists():
             if self.champion.exists():
-                raise InputError(f"{self.checkpoint} is missing, so only the champion and the logs can be used")
+                raise InputError(
+                    f"{self.checkpoint} is missing, so only the champion and the logs can be used"
+                )
             return None
         with located(self.checkpoint):
             return Checkpoint(**read_json(self.checkpoint, "checkpoint"))

@@ -20,12 +20,19 @@ def gather(source: ControllerSource, experiment: Experiment) -> dict[str, Any]:
     stored = _population(source)
     if stored is None:
         controller = controller_and_task(source, experiment.task)[0]
-        genome = {"id": 1, "parents": (), "fitness": None, "genome": controller.species.to_json(controller.genome)}
+        genome = {
+            "id": 1,
+            "parents": (),
+            "fitness": None,
+            "genome": controller.species.to_json(controller.genome),
+        }
         stored = StoredPopulation(
             generation=0, kind=controller.kind.to_table(), task=controller.task, individuals=[genome]
         )
     if (kind := stored.kind.get("name")) != experiment.genome.name:
-        raise InputError(f"start: it holds genomes of kind {kind!r}, but genome.name = {experiment.genome.name!r}")
+        raise InputError(
+            f"start: it holds genomes of kind {kind!r}, but genome.name = {experiment.genome.name!r}"
+        )
     ranked = sorted(stored.individuals, key=lambda one: (one.fitness is None, -(one.fitness or 0)))
     return stored.replace(individuals=ranked).model_dump(mode="json")
 

@@ -64,7 +64,7 @@ class Generation:
         self.species.mutate(child, self.dice)
 
     def evaluate(self, individuals: Sequence[Individual]) -> NDArray[np.float64]:
-        """Set each fitness to the mean score on this generation's cases; return (individuals, cases) scores."""
+        """Set each fitness to the mean score on this generation's cases. Returns (individuals, cases)."""
         scores = self._evaluator([*map(self.species.compile, individuals)], self.cases)["score"]
         for individual, mean in zip(individuals, mean_scores(scores).tolist(), strict=True):
             individual.fitness.wvalues = (mean,)

@@ -37,12 +37,20 @@ def load(source: PathLike, task: TaskSource = None) -> Run | Controller:
     return folder.restore(Experiment.load(folder.experiment), folder.read_checkpoint())
 
 
-def show(controller: ControllerSource, task: TaskSource = None, form: Literal["text", "table", "dot"] = "text") -> str:
+def show(
+    controller: ControllerSource, task: TaskSource = None, form: Literal["text", "table", "dot"] = "text"
+) -> str:
     """A controller as readable text, as the table CSV over `task`'s patterns, or for Graphviz."""
     controller, task = controller_and_task(controller, task)
     if form not in ("text", "table", "dot"):
         raise unknown("form", form, ("text", "table", "dot"))
-    return controller.table(task.roles) if form == "table" else controller.dot() if form == "dot" else str(controller)
+    return (
+        controller.table(task.roles)
+        if form == "table"
+        else controller.dot()
+        if form == "dot"
+        else str(controller)
+    )
 
 
 def controller_and_task(source: ControllerSource, task: TaskSource) -> tuple[Controller, Task]:
@@ -51,7 +59,9 @@ def controller_and_task(source: ControllerSource, task: TaskSource) -> tuple[Con
     if isinstance(source, Controller):
         return source, _pick_task(task, source.task)
     if not isinstance(source, str | os.PathLike):
-        raise InputError(f"expected a controller, a run, a path or a baseline's name, not {type(source).__name__}")
+        raise InputError(
+            f"expected a controller, a run, a path or a baseline's name, not {type(source).__name__}"
+        )
     path = Path(source)
     if os.path.isdir(path):  # noqa: PTH112 (a baseline's options may not make a valid path)
         path = path / RunFolder(path).champion.name
@@ -65,10 +75,13 @@ def controller_and_task(source: ControllerSource, task: TaskSource) -> tuple[Con
     task = _pick_task(task, {})
     if os.path.isfile(path) or path.suffix.lower() in (".csv", ".txt"):  # noqa: PTH113
         with located(path):
-            return task.claim(Controller.parse(read_text(path, _MAX_TEXT_BYTES), task.roles[0])), task
+            text = read_text(path, _MAX_TEXT_BYTES)
+            return task.claim(Controller.parse(text, task.roles[0], path.suffix.lower() == ".csv")), task
     name, _, options = str(source).partition(":")
     if (baseline := name.lower().replace("_", "-")) not in task.baselines():
-        raise InputError(f"there is no file or folder {source}, and {unknown('baseline', name, task.baselines())}")
+        raise InputError(
+            f"there is no file or folder {source}, and {unknown('baseline', name, task.baselines())}"
+        )
     return task.baseline(baseline, **parse_assignments(filter(None, options.split(",")))), task
 
 

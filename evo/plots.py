@@ -29,7 +29,9 @@ class _Curves(NamedTuple):
 
 def _curves(source: Run | PathLike) -> _Curves:
     if isinstance(source, Run):
-        label = str(source.folder) if source.folder else f"{source.experiment.genome.name}, seed {source.seed}"
+        label = (
+            str(source.folder) if source.folder else f"{source.experiment.genome.name}, seed {source.seed}"
+        )
         return _Curves(label, source.experiment.to_table(), source.logbook)
     folder = RunFolder(source)
     folder.require_run()
@@ -56,14 +58,21 @@ def plot(*runs: Run | PathLike, out: PathLike | None = None) -> "Figure":
         generations, marker = run.column("generation"), "o" if len(run.rows) == 1 else ""
         lines = [
             axes.plot(generations, run.column(column), color=colour, linewidth=width, marker=marker)[0]
-            for column, colour, width in (("best", "#8db6e0", 0.7), ("mean", "#a8a8a8", 0.7), ("validation", "#b5321f", 2))
+            for column, colour, width in (
+                ("best", "#8db6e0", 0.7),
+                ("mean", "#a8a8a8", 0.7),
+                ("validation", "#b5321f", 2),
+            )
         ]
         labels = ["best of the generation", "population mean", "champion, on the validation cases"]
-        title = f"{run.name_of('task')}: {run.name_of('genome')}, {run.name_of('search')}, seed {run.settings.get('seed')}"
+        task, genome, search = map(run.name_of, ("task", "genome", "search"))
+        title = f"{task}: {genome}, {search}, seed {run.settings.get('seed')}"
         axes.set(xlabel="generation", ylabel="score")
         axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     else:
-        lines = [axes.plot(run.column("episodes"), run.column("validation"), linewidth=1.4)[0] for run in every]
+        lines = [
+            axes.plot(run.column("episodes"), run.column("validation"), linewidth=1.4)[0] for run in every
+        ]
         labels = [literal(run.label) for run in every]
         title = f"{', '.join(dict.fromkeys(run.name_of('task') for run in every))}: {len(every)} runs"
         axes.set(xlabel="episodes", ylabel="champion's score on the validation cases")

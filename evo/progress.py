@@ -13,7 +13,11 @@ _SECONDS_BETWEEN_LINES = 5
 
 def _share_done(run: Run) -> float:
     search = run.experiment.search
-    budgets = (run.generation, search.generations), (run.episodes, search.episodes), (run.seconds, search.seconds)
+    budgets = (
+        (run.generation, search.generations),
+        (run.episodes, search.episodes),
+        (run.seconds, search.seconds),
+    )
     return min(1.0, max(used / limit for used, limit in budgets if limit))
 
 
@@ -32,7 +36,7 @@ def show_progress(run: Run) -> Iterator[Callback]:
     is_live = console.is_terminal or console.is_jupyter
     columns = "{task.description}", BarColumn(20), TaskProgressColumn(), TimeRemainingColumn()
     bar = Progress(*columns, console=console, auto_refresh=False, transient=True, redirect_stdout=False)
-    line = bar.add_task("", total=1, completed=_share_done(run))
+    line = bar.add_task("", total=1)
     due = 0.0
 
     def update(run: Run) -> None:

@@ -51,7 +51,9 @@ class Recorder:
             self._individuals.write(_individual_rows(run, sizes).encode())
         every = self._settings.populations_every
         if every and run.generation % every == 0:
-            write_json(self._folder.populations / f"{run.generation:06}.json", "population", population_to_json(run))
+            write_json(
+                self._folder.populations / f"{run.generation:06}.json", "population", population_to_json(run)
+            )
 
     def is_due(self) -> bool:
         return time.perf_counter() >= self._due

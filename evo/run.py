@@ -78,7 +78,9 @@ class Run:
             raise InputError("the run has no champion, because it has not finished a generation")
         task, score = self.experiment.task, self.score.to_json() if self.score else None
         genome = self.species.clone(self.best)
-        return Controller(self.experiment.genome, task.roles, genome, task.to_table(), task.rules_version, score)
+        return Controller(
+            self.experiment.genome, task.roles, genome, task.to_table(), task.rules_version, score
+        )
 
     def rule_met(self) -> str | None:
         """The stopping rule that the run meets, if any."""
@@ -98,11 +100,13 @@ class Run:
         return plot(self)
 
     def __repr__(self) -> str:
-        experiment = self.experiment
+        task, genome, search = self.experiment.task, self.experiment.genome, self.experiment.search
         lines = [
-            f"{experiment.genome.name} on {experiment.task.describe()} by {experiment.search.name}, seed {self.seed}",
+            f"{genome.name} on {task.describe()} by {search.name}, seed {self.seed}",
             f"{self.generation:,} generations, {self.episodes:,} episodes, {self.seconds:.1f} s",
-            f"champion: {self.score}" if self.score else f"champion so far: {self.validation:.4f} in validation",
+            f"champion: {self.score}"
+            if self.score
+            else f"champion so far: {self.validation:.4f} in validation",
         ]
         return "\n".join(lines)
 

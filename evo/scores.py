@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter, ValidationError
 
 from evo.evaluation import Evaluator
 from genomes import InputError, Lineup
@@ -31,7 +32,9 @@ class Score:
     failures: int = 0
 
     def __str__(self) -> str:
-        cases = f"{self.cases:,} {'' if self.exact else 'fresh '}{'' if self.part == 'all' else self.part + ' '}"
+        cases = (
+            f"{self.cases:,} {'' if self.exact else 'fresh '}{'' if self.part == 'all' else self.part + ' '}"
+        )
         cases += "case" if self.cases == 1 else "cases"
         if self.exact:
             how = f"exact, over all {cases}" if self.cases > 1 else "exact, on the only case"
@@ -41,10 +44,10 @@ class Score:
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> "Score":
-        mean, interval = content.get("mean"), content.get("ci95")
+        mean = math.nan if content.get("mean") is None else content["mean"]
         try:
-            return cls(**content | {"mean": math.nan if mean is None else mean, "ci95": interval and tuple(interval)})
-        except TypeError:
+            return TypeAdapter(cls).validate_python({"ci95": None} | content | {"mean": mean})
+        except ValidationError:
             raise InputError("the stored score is damaged") from None
 
     def to_json(self) -> dict[str, Any]:
@@ -96,7 +99,9 @@ def measure(
     mean = total / good if good else math.nan
     weight = census.stands_for if census else 1
     interval = None if census or good < 2 else _interval(mean, spread / (good - 1), good)
-    return Score(mean, played * weight, bool(census), interval, task.describe(), part, (played - good) * weight)
+    return Score(
+        mean, played * weight, bool(census), interval, task.describe(), part, (played - good) * weight
+    )
 
 
 def _census(lineup: Lineup, task: Task, part: Part, required: bool) -> Census | None:

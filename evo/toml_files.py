@@ -44,7 +44,9 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
     for assignment in assignments:
         key, equals, text = (part.strip() for part in assignment.partition("="))
         if not equals or not re.fullmatch(r"[\w.-]+", key):
-            raise InputError(f"expected a setting and its value, as in search.population=50, not {shorten(assignment)}")
+            raise InputError(
+                f"expected a setting and its value, as in search.population=50, not {shorten(assignment)}"
+            )
         try:
             changes[_spell(key)] = tomllib.loads(f"value = {text}")["value"]
         except (ValueError, RecursionError):

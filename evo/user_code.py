@@ -29,7 +29,9 @@ def _definition(cls: type) -> bytes:
         return file.read_bytes()
     # A notebook has no file, so its methods' code must do.
     members = (getattr(member, "fget", member) for member in vars(cls).values())
-    return repr([[*_instructions(member.__code__)] for member in members if inspect.isfunction(member)]).encode()
+    return repr(
+        [[*_instructions(member.__code__)] for member in members if inspect.isfunction(member)]
+    ).encode()
 
 
 def _instructions(code: CodeType) -> Iterator[object]:

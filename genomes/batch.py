@@ -53,7 +53,7 @@ def new_bench(batch: Batch, lanes: int) -> Bench:
         group=np.empty(lanes, np.uint32),
         chain=np.empty(lanes, np.int32),
         heads=np.full(batch.states, -1, np.int32),
-        occupied=np.empty(batch.states + 1, np.uint32),
+        occupied=np.empty(batch.states + 1, np.int64),
     )
 
 
@@ -101,5 +101,7 @@ def _link(words: Words, starts: NDArray[np.int64]) -> tuple[int, int, int]:
                 height -= operation == Op.DROP
                 rows = max(rows, height)
                 program[TRAITS] |= USES_RANDOMNESS * (operation == Op.RANDOM)
-                program[TRAITS] |= USES_MEMORY * (operation == Op.LOAD and program[position + 1] >= memory_row)
+                program[TRAITS] |= USES_MEMORY * (
+                    operation == Op.LOAD and program[position + 1] >= memory_row
+                )
     return rows, states, memory

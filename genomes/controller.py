@@ -51,11 +51,11 @@ class Controller:
     """Its score on that task when it was stored."""
 
     @classmethod
-    def parse(cls, text: str, interface: Interface) -> "Controller":
+    def parse(cls, text: str, interface: Interface, is_table: bool = False) -> "Controller":
         """Read a tree, a GP-automaton, a table or a team of one of those, whichever `text` holds."""
         members = member_texts(text)
         kind: GenomeKind
-        if holds_table(members[0]):
+        if is_table or holds_table(members[0]):
             kind = TableAutomata(states=len(parse_table(members[0], interface).entries))
         elif automata := GPAutomata.admitting(members[0]):
             kind = automata.replace(memory=Trees.admitting(text).memory)
@@ -94,7 +94,9 @@ class Controller:
         """Its programs for `roles`, by default its own. A single genome fills every role."""
         roles = self.roles if roles is None else roles
         if len(self.roles) not in (1, len(roles)):
-            raise InputError(f"the controller is a team of {len(self.roles)}, but the task takes {len(roles)}")
+            raise InputError(
+                f"the controller is a team of {len(self.roles)}, but the task takes {len(roles)}"
+            )
         fitted = [_fit(own, role) for own, role in zip(self.roles, roles, strict=False)]
         return self.kind.species(fitted).compile(self.genome) * (len(roles) // len(self.roles))
 
@@ -141,14 +143,12 @@ class Controller:
 
 def _fit(own: Interface, role: Interface) -> Interface:
     """`own` with the patterns of `role`, so that the controller acts there as it did at home."""
-    if own.sensors != role.sensors:
-        raise InputError(
-            f"the controller reads the sensors {', '.join(own.sensors)}, but the task has {', '.join(role.sensors)}"
-        )
-    if own.actions != role.actions[: len(own.actions)]:
-        raise InputError(
-            f"the controller chooses from {', '.join(own.actions)}, but the task has {', '.join(role.actions)}"
-        )
+    for verb, ours, theirs, shared in (
+        ("reads", own.sensors, role.sensors, None),
+        ("chooses from", own.actions, role.actions, len(own.actions)),
+    ):
+        if ours != theirs[:shared]:
+            raise InputError(f"the controller {verb} {', '.join(ours)}, but the task has {', '.join(theirs)}")
     return replace(own, patterns=role.patterns)
 
 

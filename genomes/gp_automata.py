@@ -171,7 +171,9 @@ class GPAutomatonSpecies(Species[GPAutomaton]):
 
     def compile(self, genome: GPAutomaton) -> Lineup:
         if len(genome) != self._settings.states or not 0 <= genome.start < len(genome):
-            raise InputError(f"an automaton must have {self._settings.states} states and start in one of them")
+            raise InputError(
+                f"an automaton must have {self._settings.states} states and start in one of them"
+            )
         code = bytecode.machine_code([*map(_CODE, genome)], genome.start, *self._shape)
         return (Bytecode(code, self._interface),)
 

@@ -39,7 +39,7 @@ class Bench(NamedTuple):
     group: NDArray[np.uint32]  # (lanes,) those of them that are in one state
     chain: NDArray[np.int32]  # (lanes,) the next lane in the same state, or -1
     heads: NDArray[np.int32]  # (states,) the first lane in each state, or -1
-    occupied: NDArray[np.uint32]  # (states,) the states that have lanes
+    occupied: NDArray[np.int64]  # (states,) the states that have lanes
 
 
 class Minds(NamedTuple):
@@ -169,7 +169,7 @@ def decide(
             bench.heads[state] = lane
         count = 0
         for index in range(states):
-            state = np.int64(bench.occupied[index])
+            state = bench.occupied[index]
             size, lane = 0, bench.heads[state]
             bench.heads[state] = -1
             while lane >= 0:

@@ -57,7 +57,7 @@ def kernel(function: Function) -> Function:
 
 
 def brief_kernel(function: Function) -> Function:
-    """A kernel that keeps the GIL, because getting it back from another thread would take longer than it runs."""
+    """A kernel that keeps the GIL: getting it back from another thread would take longer than it runs."""
     return _compile(function, nogil=False)
 
 

@@ -117,5 +117,7 @@ class Language:
         else:
             raise InputError(f"{shorten(word)} is not a whole number that fits in 32 bits")
         if node.arity != term.arguments:
-            raise InputError(f"{word} takes {node.arity} argument{'s' * (node.arity != 1)}, not {term.arguments}")
+            raise InputError(
+                f"{word} takes {node.arity} argument{'s' * (node.arity != 1)}, not {term.arguments}"
+            )
         return node

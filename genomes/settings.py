@@ -12,7 +12,7 @@ class Settings(BaseModel):
     """Immutable settings whose mistakes raise an InputError that names the setting."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True
+        frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True, defer_build=True
     )
 
     section: ClassVar[str] = ""

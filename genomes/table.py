@@ -23,11 +23,11 @@ class Table(Individual):
 
     @property
     def actions(self) -> NDArray[np.uint16]:
-        return self.entries & ACTION_MASK
+        return self.entries & np.uint16(ACTION_MASK)
 
     @property
     def next_states(self) -> NDArray[np.uint16]:
-        return self.entries >> ACTION_BITS
+        return self.entries >> np.uint16(ACTION_BITS)
 
     @property
     def names(self) -> tuple[str, ...]:

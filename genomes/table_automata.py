@@ -56,7 +56,9 @@ class TableSpecies(Species[Table]):
 
     def _random_entries(self, count: int, dice: Dice) -> NDArray[np.uint16]:
         actions = len(self._interface.actions)
-        states, chosen = np.divmod(self._random_numbers(count, self._settings.states * actions, dice), actions)
+        states, chosen = np.divmod(
+            self._random_numbers(count, self._settings.states * actions, dice), actions
+        )
         return np.asarray(states << ACTION_BITS | chosen, np.uint16)
 
     def create(self, dice: Dice) -> Table:
@@ -74,7 +76,9 @@ class TableSpecies(Species[Table]):
 
     def mutate(self, genome: Table, dice: Dice) -> None:
         count = max(1, round(self._settings.mutation_rate * genome.entries.size))
-        genome.entries.put(self._random_numbers(count, genome.entries.size, dice), self._random_entries(count, dice))
+        genome.entries.put(
+            self._random_numbers(count, genome.entries.size, dice), self._random_entries(count, dice)
+        )
 
     def compile(self, genome: Table) -> Lineup:
         code = bytecode.table_code(genome.over(self._patterns).entries, genome.start)
@@ -96,7 +100,9 @@ class TableSpecies(Species[Table]):
         if table.start >= states or table.next_states.max() >= states or len(table.names) != states:
             raise InputError("the table refers to a state that it does not have")
         if ((table.actions >= len(self._interface.actions)) & (table.actions < MISSING)).any():
-            raise InputError(f"the table uses an action other than {', '.join(self._interface.actions)} and wait")
+            raise InputError(
+                f"the table uses an action other than {', '.join(self._interface.actions)} and wait"
+            )
         if not all(re.fullmatch(r"\w+", name) for name in table.state_names or ()):
             raise InputError("a state's name should be a word")
         return table
@@ -104,7 +110,9 @@ class TableSpecies(Species[Table]):
     def to_json(self, genome: Table) -> Any:
         return _StoredTable(
             start=genome.start,
-            sensors=self._digits if genome.patterns is self._patterns else " ".join(as_digits(genome.patterns)),
+            sensors=self._digits
+            if genome.patterns is self._patterns
+            else " ".join(as_digits(genome.patterns)),
             entries=base64.b64encode(genome.entries.astype("<u2").tobytes()).decode(),
             state_names=genome.state_names,
         ).model_dump(mode="json", exclude_none=True)
@@ -139,6 +147,8 @@ class TableSpecies(Species[Table]):
             labels: dict[int, list[str]] = {}
             for choice, rows in sorted(Counter(row).items()):
                 if choice & ACTION_MASK != MISSING:
-                    labels.setdefault(choice >> ACTION_BITS, []).append(f"{actions[choice & ACTION_MASK]} x{rows}")
+                    labels.setdefault(choice >> ACTION_BITS, []).append(
+                        f"{actions[choice & ACTION_MASK]} x{rows}"
+                    )
             graph.edges.extend((state + 1, target + 1, ", ".join(label)) for target, label in labels.items())
         return graph

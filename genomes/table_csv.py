@@ -67,7 +67,9 @@ def parse_table(text: str, interface: Interface) -> Table:
     if not rows:
         raise InputError("the table has no rows")
     if longest != width:
-        raise InputError(f"no row has more than {longest} digits under sensors, but the task has {width} sensors")
+        raise InputError(
+            f"no row has more than {longest} digits under sensors, but the task has {width} sensors"
+        )
     return _assemble(rows, list(states), width)
 
 

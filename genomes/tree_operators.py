@@ -15,9 +15,7 @@ def random_tree(language: Language, depth: int, limit: int, dice: Dice) -> list[
     return list(nodes)
 
 
-def cross_trees(
-    first: gp.PrimitiveTree, second: gp.PrimitiveTree, limit: int, dice: Dice
-) -> None:
+def cross_trees(first: gp.PrimitiveTree, second: gp.PrimitiveTree, limit: int, dice: Dice) -> None:
     """Exchange two subtrees. A tree that would pass the limit stays as it was.
 
     DEAP's `cxOnePoint` never picks a root, and on typed trees its draws depend on memory addresses.

@@ -133,7 +133,9 @@ class TreeSpecies(Species[Tree]):
         if self._function_language:
             if not match:
                 raise InputError("expected a line that defines the function: f(a, b) = ...")
-            body = Source(match[1], 1 + text.count("\n", 0, match.start()), 1 + match.start(1) - match.start())
+            body = Source(
+                match[1], 1 + text.count("\n", 0, match.start()), 1 + match.start(1) - match.start()
+            )
             function = self._function_language.parse(body, self._settings.function_nodes)
             text = text[: match.start()] + text[match.end() :]
         return Tree(self.language.parse(Source(text), self._settings.max_nodes), function)

@@ -1,5 +1,6 @@
 """What every task provides."""
 
+import inspect
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -100,6 +101,8 @@ class Task(Component):
         makers = self.baselines()
         if name not in makers:
             raise unknown(f"baseline of {self.name}", name, makers)
+        if options and not inspect.signature(makers[name]).parameters:
+            raise InputError(f"baseline {name!r} takes no options")
         return self.claim(makers[name](**options))
 
     def claim(self, controller: Controller) -> Controller:

@@ -22,7 +22,9 @@ class Generational(PopulationSearch):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.elites >= self.population:
-            raise InputError(f"search.elites = {self.elites}: should be below search.population, {self.population}")
+            raise InputError(
+                f"search.elites = {self.elites}: should be below search.population, {self.population}"
+            )
         return self
 
     def breed(self, parents: list[Individual], generation: Generation) -> list[Individual]:

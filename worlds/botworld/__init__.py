@@ -5,4 +5,14 @@ from worlds.botworld.grid import Action, Heading
 from worlds.botworld.starts import Starts
 from worlds.botworld.tasks import BotworldTask, Herbivore, NorthWall, Tartarus
 
-__all__ = ["Action", "Board", "BotworldTask", "Dozer", "Heading", "Herbivore", "NorthWall", "Starts", "Tartarus"]
+__all__ = [
+    "Action",
+    "Board",
+    "BotworldTask",
+    "Dozer",
+    "Heading",
+    "Herbivore",
+    "NorthWall",
+    "Starts",
+    "Tartarus",
+]

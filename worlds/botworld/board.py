@@ -171,7 +171,8 @@ class Board:
             return ring
         if len(self._poses) != 2:
             raise InputError(f"partner sensors need exactly two dozers, not {len(self._poses)}")
-        return ring + divmod(layouts.partner_readings(self._grids.stride, pose, self._poses[1 - dozer]), 3)
+        readings: int = layouts.partner_readings(self._grids.stride, pose, self._poses[1 - dozer])
+        return ring + divmod(readings, 3)
 
     def move(self, action: int | str, dozer: int = 0) -> int:
         """Take an action, by number or name, and return the number of boxes eaten."""

@@ -1,11 +1,11 @@
 """The printed form of a board.
 
-    #####
-    #.O>#      O is a box; ^ > v < are dozers
-    #^..#
-    #####
-    order 1 0  the dozers' numbers, where they are not in reading order
-    supply 1 0 the square (x, y) where new boxes appear, if any
+#####
+#.O>#      O is a box; ^ > v < are dozers
+#^..#
+#####
+order 1 0  the dozers' numbers, where they are not in reading order
+supply 1 0 the square (x, y) where new boxes appear, if any
 """
 
 import re
@@ -40,7 +40,9 @@ def format_board(
 
 def parse_board(text: str) -> tuple[int, int, list[Pose], list[Square], Square | None]:
     """The width, height, dozers, boxes and supply. Text above the north wall is a title."""
-    lines = [(number, line.strip().lower()) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
+    lines = [
+        (number, line.strip().lower()) for number, line in enumerate(text.splitlines(), 1) if line.strip()
+    ]
     walls = [at for at, (_, line) in enumerate(lines) if re.fullmatch(r"#( ?#){2,}", line)]
     if len(walls) != 2 or walls[1] == walls[0] + 1:
         raise InputError("expected one board: a line of #, rows such as #.O^.#, and another line of #")

@@ -109,7 +109,9 @@ def _bytecodes(lineups: Sequence[Lineup], patterns: NDArray[np.uint8]) -> list[B
                 raise InputError("Botworld runs trees, GP-automata and table automata only")
             own = program.interface.patterns
             if own is not patterns and (own is None or not np.array_equal(own, patterns)):
-                raise InputError("the program was compiled for another task; use controller.lineup(task.roles)")
+                raise InputError(
+                    "the program was compiled for another task; use controller.lineup(task.roles)"
+                )
             programs.append(program)
     return programs
 

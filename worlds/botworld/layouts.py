@@ -153,7 +153,9 @@ class ByteGrids(NamedTuple):
         blank[cells] = blank[_VOID] = EMPTY
         supply = int(cells[plan.supply[1] * plan.width + plan.supply[0]]) if plan.supply else _VOID + 1
         effects = _effects(stride).ravel()
-        return cls(cells, stride, blank, blank, effects, pattern_numbers(patterns), supply, plan.senses_partner)
+        return cls(
+            cells, stride, blank, blank, effects, pattern_numbers(patterns), supply, plan.senses_partner
+        )
 
     def with_lanes(self, lanes: int) -> "ByteGrids":
         return self._replace(contents=np.empty(lanes * self.blank.size, np.uint8))

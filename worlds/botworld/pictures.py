@@ -11,7 +11,9 @@ _MOST_TILES = 50 * 50
 def picture(board: Board, caption: str) -> Frame:
     shapes = []
     if board.width * board.height <= _MOST_TILES:
-        shapes += [Shape("square", x, y, 0.47, _FLOOR) for y in range(board.height) for x in range(board.width)]
+        shapes += [
+            Shape("square", x, y, 0.47, _FLOOR) for y in range(board.height) for x in range(board.width)
+        ]
     if board.supply:
         shapes.append(Shape("square", *board.supply, 0.47, _SUPPLY))
     shapes += [Shape("square", x, y, 0.37, _BOX) for x, y in board.boxes]

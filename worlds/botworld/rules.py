@@ -46,7 +46,9 @@ def reset(layout: Layout, lane: int, boxes: NDArray[np.uint32], dozers: NDArray[
 def move(layout: Layout, board: int, pose: int, action: int) -> tuple[int, int]:
     """One action, without a branch: a turn aims at the void, and eating pushes a box into it."""
     target, beyond, onward = aim(layout, pose, action)
-    board = carry_box(layout, board, target, beyond, has_box(layout, board, target) & is_free(layout, board, beyond))
+    board = carry_box(
+        layout, board, target, beyond, has_box(layout, board, target) & is_free(layout, board, beyond)
+    )
     new_pose = select(is_free(layout, board, target), onward, pose)
     settle(layout, board, pose, new_pose)
     return board, new_pose

@@ -134,6 +134,8 @@ def is_held_out(scatter: Scatter, starts: Starts, share: float) -> NDArray[np.bo
         return np.asarray(across << 10 | down, np.uint64)
 
     numbers = np.arange(1, scatter.dozers + 1, dtype=np.uint64)
-    dozers = turned(starts.dozers >> 2) | (4 * numbers + ((starts.dozers - heading) & 3)) << np.uint64(20)
+    dozers = turned(starts.dozers >> np.uint32(2)) | (
+        4 * numbers + ((starts.dozers - heading) & 3)
+    ) << np.uint64(20)
     parts = scramble(np.hstack([turned(starts.boxes) + np.uint64(1), dozers]))  # type: ignore[arg-type]
     return np.asarray(scramble(parts.sum(axis=1)) < share * 2.0**64)

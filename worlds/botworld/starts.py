@@ -75,7 +75,9 @@ class Scatter(NamedTuple):
         most = room - max(self.dozers, (columns // 2) * (rows // 2) * self.tartarus)
         if self.boxes > most:
             why = " off the walls and with no 2x2 block" * self.tartarus
-            raise InputError(f"{prefix}boxes = {self.boxes}: at most {most} fit on {board} beside the dozers{why}")
+            raise InputError(
+                f"{prefix}boxes = {self.boxes}: at most {most} fit on {board} beside the dozers{why}"
+            )
         if self.tartarus and self.boxes >= 4:
             blocks = (columns - 1) * (rows - 1) * math.perm(self.boxes, 4) / math.perm(room, 4)
             if blocks > _MOST_EXPECTED_BLOCKS:
@@ -83,6 +85,6 @@ class Scatter(NamedTuple):
 
     def too_rare(self, prefix: str = "") -> InputError:
         return InputError(
-            f"{prefix}boxes = {self.boxes}: on a {self.width}x{self.height} board, starts without a 2x2 block "
-            "are too rare to draw; use fewer boxes or a larger board"
+            f"{prefix}boxes = {self.boxes}: on a {self.width}x{self.height} board, starts without a 2x2 "
+            "block are too rare to draw; use fewer boxes or a larger board"
         )

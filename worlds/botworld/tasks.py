@@ -45,7 +45,9 @@ class BotworldTask(Task):
     @property
     def roles(self) -> tuple[Interface, ...]:
         patterns = possible_patterns(self.plan)
-        return (Interface(tuple(f"x{number}" for number in range(patterns.shape[1])), self.actions, patterns),)
+        return (
+            Interface(tuple(f"x{number}" for number in range(patterns.shape[1])), self.actions, patterns),
+        )
 
     def evaluate(self, lineups: Sequence[Lineup], cases: Starts) -> Outcomes:
         return {"score": self._play(lineups, cases, traced=False)[0]}
@@ -80,7 +82,9 @@ class BotworldTask(Task):
         found = {"width": board.width, "height": board.height, "dozers": len(board.dozers)}
         for setting, value in found.items():
             if value != getattr(plan, setting):
-                raise InputError(f"the board has {setting} = {value}, but the task has {getattr(plan, setting)}")
+                raise InputError(
+                    f"the board has {setting} = {value}, but the task has {getattr(plan, setting)}"
+                )
         if len(board.boxes) > plan.most_boxes:
             raise InputError(f"the board has {len(board.boxes)} boxes, but task.boxes = {plan.most_boxes}")
         if board.supply not in (None, plan.supply):
@@ -94,14 +98,16 @@ class BotworldTask(Task):
         for move, actions in enumerate(self.trace([lineup], case)[0, 0].tolist(), 1):
             for dozer, action in enumerate(actions):
                 board.move(action, dozer)
-            names = ", ".join(Action(action).name.lower() for action in actions[:4]) + ", ..." * (len(actions) > 4)
+            names = ", ".join(Action(action).name.lower() for action in actions[:4]) + ", ..." * (
+                len(actions) > 4
+            )
             frames.append(picture(board, f"move {move}: {names}, score {board.score(self.scoring, boxes)}"))
         return frames
 
     def baselines(self) -> Mapping[str, Callable[..., Controller]]:
         return {
             "random-walk": partial(baselines.random_walk, self.roles[0]),
-            "hand-written": partial(Controller.parse, self.hand_written, self.roles[0]),
+            "hand-written": lambda: Controller.parse(self.hand_written, self.roles[0]),
         }
 
 
@@ -116,7 +122,9 @@ class _ScatteredTask(BotworldTask):
 
     @property
     def scatter(self) -> Scatter:
-        return Scatter(self.width, self.height, self.boxes, self.dozers, self.scoring == Scoring.SIDES_ON_WALLS)
+        return Scatter(
+            self.width, self.height, self.boxes, self.dozers, self.scoring == Scoring.SIDES_ON_WALLS
+        )
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -1,0 +1,49 @@
+"""Helpers that several test files use."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+
+
+def python(*words, cwd=None, **environment):
+    """The output of a fresh interpreter, which must succeed."""
+    command = [sys.executable, *map(str, words)]
+    done = subprocess.run(command, cwd=cwd, env=os.environ | environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def varied(species, dice, mutations=15):
+    """A random genome that has been through the operators."""
+    genome, other = species.create(dice), species.create(dice)
+    species.cross(genome, other, dice)
+    for _ in range(mutations):
+        species.mutate(genome, dice)
+    return genome
+
+
+def timeless(logbook):
+    return [{key: repr(value) for key, value in row.items() if key != "seconds"} for row in logbook]
+
+
+def essence(run):
+    """All of a run that a seed fixes."""
+    population = [
+        (one.id, one.parents, one.fitness.values, run.species.format(one)) for one in run.population
+    ]
+    return timeless(run.logbook), str(run.champion), population
+
+
+def stored_essence(folder):
+    """All of a run folder's files that a seed fixes."""
+    files = {
+        str(path.relative_to(folder)): path.read_text()
+        for pattern in ("population.csv", "populations/*.json", "champion.json", "experiment.toml")
+        for path in folder.glob(pattern)
+    }
+    return files | {
+        "log": [line.rpartition(",")[0] for line in (folder / "log.csv").read_text().splitlines()]
+    }
