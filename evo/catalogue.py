@@ -7,7 +7,7 @@ from evo.experiment import Logging
 from evo.searches import SEARCHES
 from genomes import KINDS
 from genomes.settings import Settings
-from worlds import TASKS
+from worlds import TASKS, Task
 
 
 def _entry(option: type[Settings]) -> dict[str, Any]:
@@ -18,10 +18,18 @@ def _entry(option: type[Settings]) -> dict[str, Any]:
     return {"about": inspect.cleandoc(option.__doc__ or "").partition("\n")[0], "settings": settings}
 
 
+def _task_entry(task: type[Task]) -> dict[str, Any]:
+    run = {
+        "genome": dict(task.default_genome),
+        "search": {**task.default_search, "generations": task.generations},
+    }
+    return _entry(task) | {"baselines": list(task().baselines()), "default_run": run}
+
+
 def catalogue() -> dict[str, dict[str, dict[str, Any]]]:
     """Tasks, genomes, searches and logging by name, with their settings and the tasks' baselines."""
     return {
-        "tasks": {task.name: _entry(task) | {"baselines": list(task().baselines())} for task in TASKS},
+        "tasks": {task.name: _task_entry(task) for task in TASKS},
         "genomes": {kind.name: _entry(kind) for kind in KINDS},
         "searches": {search.name: _entry(search) for search in SEARCHES},
         "logging": {"log": _entry(Logging)},

@@ -150,7 +150,7 @@ def list_(
     name: Annotated[str | None, Argument(help="Only this task, genome or search.")] = None,
     as_json: Json = False,
 ) -> None:
-    """List the tasks, genomes, searches and baselines, with their settings."""
+    """List what is built in, with its settings."""
     groups = evo.catalogue()
     if name:
         if name not in (names := [known for entries in groups.values() for known in entries]):
@@ -168,6 +168,10 @@ def list_(
                 print(f"    {f'{key} = {default}':<28} {setting['about']}")
             if entry.get("baselines"):
                 print(f"    baselines: {', '.join(entry['baselines'])}")
+            for section, table in entry.get("default_run", {}).items():
+                print(
+                    f"    default {section}: {', '.join(f'{key} = {value}' for key, value in table.items())}"
+                )
             print()
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from evo import founders
 from evo.evaluation import Evaluator
-from evo.experiment import Experiment, Logging
+from evo.experiment import Experiment, Logging, require
 from evo.folder import CHANGEABLE, Checkpoint, RunFolder, refuse_differences
 from evo.interrupts import Interrupts
 from evo.loading import ControllerSource
@@ -20,12 +20,13 @@ from evo.progress import show_progress
 from evo.recorder import Recorder
 from evo.run import Run
 from evo.scores import measure
-from evo.searches import Search, SingleTournament
+from evo.searches import SEARCHES, Search
 from evo.toml_files import read_toml
-from genomes import GenomeKind, GPAutomata, Individual, InputError
+from genomes import KINDS, GenomeKind, Individual, InputError
 from genomes.dice import derive_seed
 from genomes.errors import located
 from genomes.files import PathLike, read_json, write_atomically, write_json
+from genomes.settings import choose
 from worlds import Task
 
 
@@ -43,15 +44,16 @@ def evolve(
     progress: bool = False,
     **search_settings: Any,
 ) -> Run:
-    """Evolve controllers for `task`, by default GP-automata by single tournament.
+    """Evolve controllers for `task`, by default with the genome and search that the task suggests.
 
     Other keywords set the search, as in `generations=500, population=100`. `out` is the run folder; if
     it already holds this very run, that run is finished and returned. `start` is a run, a population
     file or a controller to begin from. Ctrl-C returns the run so far.
     """
-    experiment = Experiment(
-        task, genome or GPAutomata(), search or SingleTournament(), log or Logging(), seed
-    )
+    require("task", task, Task)
+    genome = genome or choose(KINDS, task.default_genome)
+    search = search or choose(SEARCHES, task.default_search)
+    experiment = Experiment(task, genome, search, log or Logging(), seed)
     experiment = replace(experiment, search=experiment.search.replace(**search_settings))
     return run_experiment(
         experiment, out, start=start, workers=workers, callbacks=callbacks, progress=progress

@@ -9,10 +9,10 @@ from typing import Any, ClassVar
 import tomli_w
 from pydantic import Field
 
-from evo.searches import SEARCHES, Search, SingleTournament
+from evo.searches import SEARCHES, Search
 from evo.toml_files import flatten, read_toml, with_changes
 from evo.user_code import fingerprint
-from genomes import KINDS, GenomeKind, GPAutomata, InputError
+from genomes import KINDS, GenomeKind, InputError
 from genomes.errors import located, unknown
 from genomes.files import FORMAT_VERSION, PathLike, check_version
 from genomes.settings import Settings, choose
@@ -47,11 +47,17 @@ class _TopLevel(Settings):
     log: dict[str, Any] = Field(default_factory=dict)
 
 
+def require(name: str, value: object, kind: type) -> None:
+    if not isinstance(value, kind):
+        hint = f"; write {value.__name__}()" if isinstance(value, type) else ""
+        raise InputError(f"{name} should be a {kind.__name__}, not {value!r}{hint}")
+
+
 @dataclass(frozen=True)
 class Experiment:
     task: Task
-    genome: GenomeKind = field(default_factory=GPAutomata)
-    search: Search = field(default_factory=SingleTournament)
+    genome: GenomeKind
+    search: Search
     log: Logging = field(default_factory=Logging)
     seed: int | None = None
     """None draws a seed when the run begins."""
@@ -62,9 +68,7 @@ class Experiment:
 
     def __post_init__(self) -> None:
         for name, kind in {"task": Task, "genome": GenomeKind, "search": Search, "log": Logging}.items():
-            if not isinstance(value := getattr(self, name), kind):
-                hint = f"; write {value.__name__}()" if isinstance(value, type) else ""
-                raise InputError(f"{name} should be a {kind.__name__}, not {value!r}{hint}")
+            require(name, getattr(self, name), kind)
         object.__setattr__(self, "seed", _TopLevel(seed=self.seed, task=None).seed)
         if getattr(self.search, "population", 1) * self.task.cases > _MAX_EPISODES_AT_ONCE:
             raise InputError(f"search.population x task.cases should be at most {_MAX_EPISODES_AT_ONCE:,}")
@@ -91,10 +95,11 @@ class Experiment:
                 if key in option.model_fields:
                     raise InputError(f"unknown setting {key!r}; did you mean '{option.section}.{key}'?")
         top = _TopLevel(**table)
+        task = choose(TASKS, top.task)
         return cls(
-            choose(TASKS, top.task),
-            choose(KINDS, top.genome, GPAutomata),
-            choose(SEARCHES, top.search, SingleTournament),
+            task,
+            choose(KINDS, top.genome, task.default_genome),
+            choose(SEARCHES, top.search, task.default_search),
             Logging(**top.log),
             top.seed,
             top.start,

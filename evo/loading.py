@@ -93,4 +93,8 @@ def _pick_task(wanted: TaskSource, own: Task | Mapping[str, Any]) -> Task:
     changes = {"name": wanted} if isinstance(wanted, str) else dict(wanted or {})
     if "name" in changes:
         return choose(TASKS, changes)
-    return own.replace(**changes) if isinstance(own, Task) else choose(TASKS, {**own, **changes}, TASKS[0])
+    return (
+        own.replace(**changes)
+        if isinstance(own, Task)
+        else choose(TASKS, {**own, **changes}, {"name": TASKS[0].name})
+    )

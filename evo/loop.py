@@ -35,6 +35,7 @@ def advance(
     task, search = run.experiment.task, run.experiment.search
     validation_cases = task.draw(task.validation_cases, derive_seed(run.seed, "validation"), "training")
     dice = Dice(0)
+    task.warm_up()
     began = time.perf_counter() - run.seconds
     run.stopped_by = run.rule_met()
     while not run.stopped_by:

@@ -72,7 +72,7 @@ def read_json(path: Path, *holds: str) -> dict[str, Any]:
 
 
 def check_version(version: object) -> None:
-    if version != FORMAT_VERSION:
+    if version not in (FORMAT_VERSION, str(FORMAT_VERSION)):
         raise InputError(
             f"the file has format version {version!r}, and this evoworlds reads version {FORMAT_VERSION}"
         )

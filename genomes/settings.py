@@ -1,7 +1,7 @@
 """Typed, checked settings: the base of every task, genome kind and search."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Literal, Self, TypeVar, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
@@ -39,10 +39,12 @@ class Settings(BaseModel):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _refuse_true_as_one(cls, value: Any, info: ValidationInfo) -> Any:
+    def _read_as_meant(cls, value: Any, info: ValidationInfo) -> Any:
         annotation = cls.model_fields[str(info.field_name)].annotation
         if isinstance(value, bool) and annotation in (int, float, int | None, float | None):
             raise ValueError("should be a number")
+        if isinstance(value, str) and get_origin(annotation) is Literal:
+            return value.strip().lower()
         return value
 
     def replace(self, **changes: Any) -> Self:
@@ -63,13 +65,18 @@ class Component(Settings):
 Chosen = TypeVar("Chosen", bound=Component)
 
 
-def choose(options: Iterable[type[Chosen]], table: object, default: type[Chosen] | None = None) -> Chosen:
-    """Build the component that `table` names, with the table's other entries as its settings."""
+def choose(
+    options: Iterable[type[Chosen]], table: object, default: Mapping[str, Any] | None = None
+) -> Chosen:
+    """Build the component that `table` names, with the table's other entries as its settings.
+
+    A table without a name changes `default`.
+    """
     by_name = {option.name: option for option in options}
     section = next(iter(by_name.values())).section
     if not isinstance(table, Mapping):
         raise InputError(f"{section} should be a table, such as [{section}] with name = {min(by_name)!r}")
-    settings = ({"name": default.name} if default else {}) | dict(table)
+    settings = dict(table) if "name" in table else {**(default or {}), **table}
     if "name" not in settings:
         raise InputError(f"{section}.name is missing; choose from {', '.join(by_name)}")
     name = settings.pop("name")

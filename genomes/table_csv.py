@@ -109,9 +109,10 @@ def _read_rows(text: str) -> Iterator[tuple[int, list[str]]]:
     try:
         for cells in reader:
             line = header.line + reader.line_num
-            if not "".join(cells).strip() or cells[0].startswith("#"):
+            if not "".join(cells).strip() or cells[0].startswith("# "):
                 continue
             row = [cells[at].strip().lower() if at < len(cells) else "" for at in header.positions]
+            row = [cell.removesuffix(".0") for cell in row]  # as a column of reals is saved
             if "" in row:
                 raise InputError(f"line {line}: {COLUMNS[row.index('')]} is empty")
             yield line, row

@@ -50,6 +50,9 @@ class Task(Component):
 
     generations: ClassVar[int] = 1000
     """The length of a run that is given no budget."""
+    default_genome: ClassVar[Mapping[str, Any]] = {"name": "gp-automaton"}
+    default_search: ClassVar[Mapping[str, Any]] = {"name": "single-tournament"}
+    """The settings that a run gets when it names no genome or search."""
 
     cases: int = Field(100, ge=1, le=MAX_CASES, description="fresh cases in each generation")
     validation_cases: int = Field(1000, ge=1, le=MAX_CASES, description="fixed cases that pick the champion")
@@ -80,6 +83,9 @@ class Task(Component):
     @abstractmethod
     def evaluate(self, lineups: Sequence[Lineup], cases: Any) -> Outcomes:
         """Play each line-up on each case. Several threads may call this at once."""
+
+    def warm_up(self) -> None:
+        """Compile or load whatever `evaluate` needs, so that it takes none of a run's time."""
 
     def census(self, part: Part = "all") -> Census | None:
         """Every case, where they can be enumerated."""

@@ -2,7 +2,6 @@
 
 from typing import ClassVar, Self
 
-from deap import tools
 from pydantic import Field, model_validator
 
 from evo.generation import Generation, fitness_of
@@ -28,9 +27,15 @@ class Generational(PopulationSearch):
         return self
 
     def breed(self, parents: list[Individual], generation: Generation) -> list[Individual]:
-        population = sorted(parents, key=fitness_of, reverse=True)[: self.elites]
-        pairs = (len(parents) - self.elites + 1) // 2
-        chosen = generation.dice.deap(tools.selTournament)(parents, 2 * pairs, self.tournament)
-        for mother, father in zip(chosen[::2], chosen[1::2], strict=True):
-            population += self.children(mother, father, generation)
-        return population[: len(parents)]
+        dice, size = generation.dice, len(parents)
+        ranked = sorted(parents, key=lambda one: (fitness_of(one), dice.random()))
+
+        def winner() -> Individual:
+            # The largest of k uniform draws is distributed as one draw's k-th root. DEAP's selTournament
+            # picks with the same odds, but takes a fifth of a generation's time.
+            return ranked[min(int(size * dice.random() ** (1 / self.tournament)), size - 1)]
+
+        population = ranked[size - self.elites :]
+        while len(population) < size:
+            population += self.children(winner(), winner(), generation)
+        return population[:size]

@@ -24,7 +24,7 @@ def go(out, task=TASK, genome=None, **options):
         "generations": 10,
         "log": evo.Logging(populations_every=5),
     } | options
-    return evo.evolve(task, genome, out=out, **options)
+    return evo.evolve(task, genome or GPAutomata(), out=out, **options)
 
 
 def contents(folder):

@@ -10,10 +10,11 @@ from typing import ClassVar
 import numpy as np
 import pytest
 from deap import base, tools
+from scipy import stats
 
 import evo
 from evo.searches import SEARCHES
-from genomes import GPAutomata, InputError, TableAutomata, Trees
+from genomes import Dice, GPAutomata, InputError, TableAutomata, Trees
 from tests.support import essence, python, stored_essence
 from tests.toys import Gains, Meeting, Scripted
 from worlds.botworld import Herbivore, NorthWall, Tartarus
@@ -88,7 +89,7 @@ def test_the_log_describes_each_population_and_the_champion_is_chosen_on_validat
 
     class Watched(Tartarus):
         def evaluate(self, lineups, cases):
-            batches.append((len(lineups), cases))
+            batches.extend([(len(lineups), cases)] * bool(lineups))
             return super().evaluate(lineups, cases)
 
     def watch(run):
@@ -119,7 +120,13 @@ def test_the_log_describes_each_population_and_the_champion_is_chosen_on_validat
         )
 
     run = evo.evolve(
-        Watched(**TASK.model_dump()), seed=2, generations=25, population=24, workers=1, callbacks=[watch]
+        Watched(**TASK.model_dump()),
+        GPAutomata(),
+        seed=2,
+        generations=25,
+        population=24,
+        workers=1,
+        callbacks=[watch],
     )
     assert isinstance(run.logbook, tools.Logbook)
     assert isinstance(run.population[0].fitness, base.Fitness)
@@ -258,3 +265,19 @@ def test_an_error_in_a_worker_reaches_the_caller():
 
     with pytest.raises(ZeroDivisionError, match="mine"):
         evo.evolve(Broken(), Gains(), workers=2)
+
+
+def test_tournaments_pick_with_the_odds_of_deaps():
+    picked = []
+
+    class Watched(evo.Generational):
+        def children(self, mother, father, generation):
+            picked.extend([mother.id, father.id])
+            return mother, father
+
+    first = evo.evolve(Meeting(), Gains(), evo.Generational(population=6, generations=1), seed=1)
+    generation = evo.Generation(2, first.species, Dice(1), None, [], 7)
+    for _ in range(3000):
+        Watched(population=6, tournament=3, elites=0).breed(first.population, generation)
+    theirs = Counter(one.id for one in Dice(2).deap(tools.selTournament)(first.population, len(picked), 3))
+    assert stats.chi2_contingency([[picked.count(id_), theirs[id_]] for id_ in range(1, 7)]).pvalue > 0.01

@@ -22,7 +22,7 @@ CLEAN = HEADER + "1,00000000,forward,0\n1,10000022,wait,1\n0,01000022,left,1"
         "\n".join(
             ",".join(f'"{cell}"' for cell in line.split(",")[::-1]) + ",note" for line in CLEAN.split("\n")
         ),
-        CLEAN + "\n0,01000022,left,1",
+        CLEAN + "\n# a comment\n0.0,1000022.0,left,1.0",
     ],
 )
 def test_a_table_as_people_save_it_reads_like_a_clean_one(text, tmp_path):
@@ -40,6 +40,7 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(text, tmp_path):
         (CLEAN + "\n0,00000000,eat,1", "line 5: unknown action 'eat'"),
         (CLEAN + "\n0,00000000,left", "line 5: next_state is empty"),
         (CLEAN + "\n=1+1,00000000,left,0", "line 5: a state is a whole number or a word"),
+        (CLEAN + "\n#REF!,00000000,left,0", "line 5: a state is"),
         (HEADER + "0,0101,left,0", "the task has 8 sensors"),
         ("state,sensors,move,next_state\n0,00000000,left,0", "expected a header line"),
         (HEADER + "".join(f"{n},00000000,left,0\n" for n in range(2000)), "at most 1024 states"),

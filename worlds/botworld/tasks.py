@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from worlds.botworld.patterns import possible_patterns
 from worlds.botworld.pictures import picture
 from worlds.botworld.starts import Scatter, Starts
 from worlds.frames import Frame
-from worlds.task import Census, Outcomes, Part, Task
+from worlds.task import MAX_CASES, Census, Outcomes, Part, Task
 
 _MAX_MOVES = 10_000_000
 _MOST_BARREN_DRAWS = 100_000
@@ -30,6 +30,8 @@ class BotworldTask(Task):
     actions: ClassVar[tuple[str, ...]] = ("left", "right", "forward")
     scoring: ClassVar[Scoring]
     hand_written: ClassVar[str]
+    default_genome: ClassVar[Mapping[str, Any]] = {"name": "gp-automaton", "states": 16}
+    default_search: ClassVar[Mapping[str, Any]] = {"name": "generational", "population": 400, "tournament": 8}
 
     width: int
     height: int
@@ -51,6 +53,9 @@ class BotworldTask(Task):
 
     def evaluate(self, lineups: Sequence[Lineup], cases: Starts) -> Outcomes:
         return {"score": self._play(lineups, cases, traced=False)[0]}
+
+    def warm_up(self) -> None:
+        self.evaluate([], self.draw(1, 0))
 
     def trace(self, lineups: Sequence[Lineup], cases: Starts) -> NDArray[np.uint8]:
         """The `Action` of every move that `evaluate` plays, shape (line-ups, cases, moves, dozers)."""
@@ -183,7 +188,9 @@ class Tartarus(_ScatteredTask):
     name: ClassVar[str] = "tartarus"
     scoring: ClassVar[Scoring] = Scoring.SIDES_ON_WALLS
     hand_written: ClassVar[str] = baselines.TARTARUS
+    generations: ClassVar[int] = 2000
 
+    cases: int = Field(60, ge=1, le=MAX_CASES, description="fresh cases in each generation")
     width: int = Field(6, ge=3, le=MAX_SIDE, description="squares from west to east")
     height: int = Field(6, ge=3, le=MAX_SIDE, description="squares from north to south")
     boxes: int = Field(6, ge=1, description="boxes at the start")
@@ -198,6 +205,7 @@ class Herbivore(_ScatteredTask):
     scoring: ClassVar[Scoring] = Scoring.BOXES_EATEN
     hand_written: ClassVar[str] = baselines.HERBIVORE
 
+    cases: int = Field(30, ge=1, le=MAX_CASES, description="fresh cases in each generation")
     width: int = Field(12, ge=1, le=MAX_SIDE, description="squares from west to east")
     height: int = Field(12, ge=1, le=MAX_SIDE, description="squares from north to south")
     boxes: int = Field(36, ge=1, description="boxes at the start")
