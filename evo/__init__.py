@@ -11,6 +11,7 @@ from evo.run import Run
 from evo.scores import Score
 from evo.scoring import score
 from evo.searches import Generational, PopulationSearch, Search, SearchState, SingleTournament
+from evo.simulations import simulate
 from genomes import InputError
 
 __all__ = [
@@ -35,4 +36,5 @@ __all__ = [
     "run_experiment",
     "score",
     "show",
+    "simulate",
 ]

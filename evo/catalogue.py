@@ -4,7 +4,9 @@ import inspect
 from typing import Any
 
 from evo.experiment import Logging
+from evo.scenarios import built_in_scenarios
 from evo.searches import SEARCHES
+from evo.toml_files import read_toml
 from genomes import KINDS
 from genomes.settings import Settings
 from worlds import TASKS, Task
@@ -27,10 +29,14 @@ def _task_entry(task: type[Task]) -> dict[str, Any]:
 
 
 def catalogue() -> dict[str, dict[str, dict[str, Any]]]:
-    """Tasks, genomes, searches and logging by name, with their settings and the tasks' baselines."""
+    """Tasks, genomes, searches, scenarios and logging, with their settings and the tasks' baselines."""
     return {
         "tasks": {task.name: _task_entry(task) for task in TASKS},
         "genomes": {kind.name: _entry(kind) for kind in KINDS},
         "searches": {search.name: _entry(search) for search in SEARCHES},
+        "scenarios": {
+            name: {"about": read_toml(path)["about"], "settings": {}}
+            for name, path in built_in_scenarios().items()
+        },
         "logging": {"log": _entry(Logging)},
     }

@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 import evo
 from evo.toml_files import parse_assignments
+from evo.windows import NoDisplay
 from genomes.errors import unknown
 
 app = typer.Typer(
@@ -26,6 +27,7 @@ Task = Annotated[str | None, Option(help="Another task than the controller's own
 Set = Annotated[list[str] | None, Option("--set", metavar="SECTION.KEY=VALUE", help="Change a setting.")]
 Workers = Annotated[int | None, Option(help="Threads that evaluate. [default: every CPU available]")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Layers = Annotated[list[str] | None, Option("--layer", help="Draw this too, as in sonar, vectors or names.")]
 Quiet = Annotated[bool, Option("--quiet", help="Show no progress.")]
 
 
@@ -124,14 +126,72 @@ def show(
 def replay(
     controller: Controller,
     task: Task = None,
-    out: Annotated[Path | None, Option(help="A .gif or .txt file. [default: print it]")] = None,
+    out: Annotated[Path | None, Option(help="A .gif or .txt file.")] = None,
+    watch: Annotated[
+        bool | None,
+        Option("--watch/--text", help="A window, or text. [default: a window, from a desktop's terminal]"),
+    ] = None,
     seed: Annotated[int, Option(help="Picks the case.")] = 0,
     case: Annotated[Path | None, Option(help="A file with the board to start from.")] = None,
+    layers: Layers = None,
     changes: Set = None,
 ) -> None:
-    """Play one episode, as text or into a GIF."""
-    result = evo.replay(controller, _task(task, changes), seed=seed, case=case, out=out)
-    print(f"score {result.score:g}; saved in {out}" if out else result)
+    """Play one episode in a window, as text or into a GIF."""
+    result = evo.replay(controller, _task(task, changes), seed=seed, case=case, layers=layers or (), out=out)
+    if out:
+        print(f"score {result.score:g}; saved in {out}")
+    if watch or (watch is None and not out and sys.stdout.isatty()):
+        try:
+            return result.watch()
+        except NoDisplay:
+            if watch:
+                raise
+    if not out:
+        print(result)
+
+
+@app.command()
+def simulate(
+    scenario: Annotated[
+        str, Argument(help="A scenario's name or TOML file, or a saved simulation to continue.")
+    ],
+    cycles: Annotated[
+        int | None, Option(help="Run this many. [default: until the scenario's quitif]")
+    ] = None,
+    seed: Annotated[int | None, Option(help="Fixes the whole simulation. [default: a new one]")] = None,
+    changes: Set = None,
+    code: Annotated[
+        Path | None, Option(help="A Python file with the functions that the scenario names.")
+    ] = None,
+    watch: Annotated[bool, Option("--watch", help="Show it in a window.")] = False,
+    step: Annotated[bool, Option("--step", help="Pause for commands after each cycle.")] = False,
+    layers: Layers = None,
+    gif: Annotated[Path | None, Option(help="Write it as a GIF.")] = None,
+    log: Annotated[Path | None, Option(help="A CSV file for the populations of every cycle.")] = None,
+    out: Annotated[
+        Path | None, Option(help="A folder for the records, lineage, plot and saved state.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Run a world without a search."""
+    options: dict[str, Any] = {
+        "cycles": cycles,
+        "seed": seed,
+        "code": code,
+        "gif": gif,
+        "log": log,
+        "out": out,
+    }
+    done = evo.simulate(
+        scenario, parse_assignments(changes or []), watch=watch, step=step, layers=layers or (), **options
+    )
+    if as_json:
+        facts = {"cycles": done.cycle, "seed": done.seed, "alive": done.alive, "stopped": done.stopped}
+        print(json.dumps(facts | {"statistics": done.statistics(), "balance": done.balance()}))
+    elif done.scenario.output.lower() == "screen":
+        print(done.report())
+    if done.stopped == "interrupted":
+        raise typer.Exit(130)
 
 
 @app.command()
@@ -172,7 +232,8 @@ def list_(
                 print(
                     f"    default {section}: {', '.join(f'{key} = {value}' for key, value in table.items())}"
                 )
-            print()
+            if entry["settings"]:
+                print()
 
 
 def main() -> None:

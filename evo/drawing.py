@@ -1,52 +1,153 @@
-"""Draw frames as pictures, for any world."""
+"""Draw a frame of any world as a picture, for the window and for GIFs alike."""
 
-import io
+import functools
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from worlds import Frame, Shape
+from worlds.frames import Curve, Frame, Shape, View
 
-_SIDE, _MARGIN, _CAPTION = 420, 10, 30
-_PAPER, _FLOOR, _INK = "#ffffff", "#fbfaf7", "#33363b"
+MARGIN, CAPTION = 8, 26
+_PAPER, _FLOOR, _INK, _FAINT = "#ffffff", "#fbfaf7", "#33363b", "#b9bcc2"
 _SMOOTHING = 2
 _ARROW = ((1, 0), (-0.8, 0.8), (-0.4, 0), (-0.8, -0.8))
+_MAGNIFIED_SHARE = 0.25
+_MOST_LABELS = 200
+_MOST_CURVES = 6
+
+Point = tuple[float, float]
 
 
-def draw(frame: Frame) -> Image.Image:
-    left, top, right, bottom = frame.bounds
-    scale = _SMOOTHING * _SIDE / max(right - left, bottom - top)
-    margin = _SMOOTHING * _MARGIN
-    width, height = round((right - left) * scale), round((bottom - top) * scale)
-    size = _SMOOTHING * _SIDE + 2 * margin, height + 2 * margin + _SMOOTHING * _CAPTION
-    image = Image.new("RGB", size, _PAPER)
-    pen = ImageDraw.Draw(image)
-    edge = margin // 2
-    pen.rectangle((edge, edge, width + margin + edge, height + margin + edge), _FLOOR, _INK, edge)
-    for shape in frame.shapes:
-        _draw_shape(pen, shape, margin + (shape.x - left) * scale, margin + (shape.y - top) * scale, scale)
-    pen.text((margin, height + 2 * margin), frame.caption, _INK, ImageFont.load_default(16 * _SMOOTHING))
-    return image.reduce(_SMOOTHING)
+class Lens(NamedTuple):
+    """A part of the world, and its size in pixels."""
 
+    left: float
+    top: float
+    scale: float
+    width: int
+    height: int
 
-def _draw_shape(pen: ImageDraw.ImageDraw, shape: Shape, x: float, y: float, scale: float) -> None:
-    radius = max(shape.radius * scale, 1)
-    if shape.form == "arrow":
-        cos, sin = (
-            radius * math.cos(math.radians(shape.heading)),
-            radius * math.sin(math.radians(shape.heading)),
+    @classmethod
+    def whole(cls, frame: Frame, side: int) -> "Lens":
+        left, top, right, bottom = frame.bounds
+        scale = side / max(right - left, bottom - top)
+        return cls(
+            left, top, scale, max(round((right - left) * scale), 1), max(round((bottom - top) * scale), 1)
         )
-        pen.polygon([(x + a * cos - b * sin, y + a * sin + b * cos) for a, b in _ARROW], shape.colour)
+
+    def to_world(self, x: float, y: float) -> Point:
+        return self.left + x / self.scale, self.top + y / self.scale
+
+
+def draw(frame: Frame, view: View, side: int, focus: Point | None = None) -> Image.Image:
+    """The world, `side` pixels across, beside a magnified part and the frame's curves.
+
+    The magnified part follows what is selected, and otherwise shows `focus` or the middle.
+    """
+    whole, small = Lens.whole(frame, side), side // 2
+    image = Image.new("RGB", (side + small + 3 * MARGIN, side + 2 * MARGIN + CAPTION), _PAPER)
+    left, top, right, bottom = frame.bounds
+    chosen = next(
+        (shape for shape in frame.shapes if shape.owner is not None and shape.owner == view.selected), None
+    )
+    x, y = (chosen.x, chosen.y) if chosen else focus or ((left + right) / 2, (top + bottom) / 2)
+    span = max(_MAGNIFIED_SHARE * side / whole.scale, 3)
+    close = Lens(x - span / 2, y - span / 2, small / span, small, small)
+
+    world = _draw_part(frame, whole, "names" in view.layers, chosen)
+    corner = (close.left - left) * whole.scale, (close.top - top) * whole.scale
+    ImageDraw.Draw(world).rectangle(
+        (*corner, corner[0] + span * whole.scale, corner[1] + span * whole.scale), outline=_FAINT
+    )
+    panel = side + 2 * MARGIN
+    parts = [
+        (world, (MARGIN, MARGIN)),
+        (_draw_part(frame, close, True, chosen), (panel, MARGIN)),
+        (_draw_curves(frame.curves, small, side - small - MARGIN), (panel, small + 2 * MARGIN)),
+    ]
+    pen = ImageDraw.Draw(image)
+    for part, (x0, y0) in parts:
+        image.paste(part, (x0, y0))
+        pen.rectangle((x0 - 1, y0 - 1, x0 + part.width, y0 + part.height), outline=_INK)
+    pen.text((MARGIN, side + 2 * MARGIN), "    ".join((frame.caption, frame.details)), _INK, _font(14))
+    return image
+
+
+@functools.cache
+def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(size)
+
+
+@functools.lru_cache(maxsize=1024)
+def _stencil(text: str) -> Image.Image:
+    """Setting type is slow, and the same words come in every frame."""
+    stencil = Image.new("L", (int(_font(11).getlength(text)) + 2, 14))
+    ImageDraw.Draw(stencil).text((0, 0), text, 255, _font(11))
+    return stencil
+
+
+def _draw_part(frame: Frame, lens: Lens, labelled: bool, chosen: Shape | None) -> Image.Image:
+    scale, width, height = lens.scale * _SMOOTHING, lens.width * _SMOOTHING, lens.height * _SMOOTHING
+    image = Image.new("RGB", (width, height), _FLOOR)
+    pen, labels = ImageDraw.Draw(image), []
+    halo = [chosen._replace(form="ring", radius=chosen.radius * 1.5, colour=_INK, label="")] if chosen else []
+    for shape in (*frame.shapes, *halo):
+        x, y, radius = (shape.x - lens.left) * scale, (shape.y - lens.top) * scale, shape.radius * scale
+        if -radius <= x <= width + radius and -radius <= y <= height + radius and radius < 1e5:
+            _draw_shape(pen, shape, x, y, max(radius, 1))
+            if labelled and shape.label:
+                labels.append((shape.label, x / _SMOOTHING, (y + radius) / _SMOOTHING))
+    image = image.reduce(_SMOOTHING)
+    for text, x, y in labels if len(labels) <= _MOST_LABELS else ():
+        image.paste(_INK, (int(x) - _stencil(text).width // 2, int(y) + 1), _stencil(text))
+    return image
+
+
+def _draw_shape(pen: ImageDraw.ImageDraw, shape: Shape, x: float, y: float, radius: float) -> None:
+    box = x - radius, y - radius, x + radius, y + radius
+    dx, dy = radius * math.cos(math.radians(shape.heading)), radius * math.sin(math.radians(shape.heading))
+    if shape.form == "square":
+        pen.rectangle(box, shape.colour)
+    elif shape.form == "arrow":
+        pen.polygon([(x + a * dx - b * dy, y + a * dy + b * dx) for a, b in _ARROW], shape.colour)
+    elif shape.form == "line":
+        pen.line((x, y, x + dx, y + dy), shape.colour, 2 * _SMOOTHING)
+    elif shape.form == "ring":
+        # Straight pieces, because Pillow takes as long over an ellipse's outline as over its area.
+        span = min(shape.span, 360)
+        turns = np.radians(np.linspace(shape.heading - span / 2, shape.heading + span / 2, 49))
+        points = np.column_stack([x + radius * np.cos(turns), y + radius * np.sin(turns)]).ravel().tolist()
+        pen.line(points if span == 360 else [x, y, *points, x, y], shape.colour, _SMOOTHING)
     else:
-        outline = pen.rectangle if shape.form == "square" else pen.ellipse
-        outline((x - radius, y - radius, x + radius, y + radius), shape.colour)
+        pen.ellipse(box, shape.colour)
+        if shape.form == "agent":
+            x, y, spot = x + 0.6 * dx, y + 0.6 * dy, 0.3 * radius
+            pen.ellipse((x - spot, y - spot, x + spot, y + spot), "#000000")
 
 
-def animate(frames: Sequence[Frame], frames_per_second: float) -> bytes:
-    """A looping GIF that rests on its last frame."""
-    images = (draw(frame).quantize(64, Image.Quantize.FASTOCTREE) for frame in frames)
-    durations = [max(20, round(1000 / frames_per_second))] * (len(frames) - 1) + [2000]
-    buffer = io.BytesIO()
-    next(images).save(buffer, "GIF", save_all=True, append_images=images, duration=durations, loop=0)
-    return buffer.getvalue()
+def _draw_curves(curves: Sequence[Curve], width: int, height: int) -> Image.Image:
+    image = Image.new("RGB", (width, height), _PAPER)
+    pen = ImageDraw.Draw(image)
+    shown = curves[:_MOST_CURVES]
+    if not shown:
+        return image
+    steps = len(shown[0].values)
+    picked = np.linspace(0, steps - 1, min(steps, width)).astype(int)
+    highest = max(1, *(curve.values[picked].max() for curve in shown))
+    left, top, right, bottom = 30, 12 + 13 * len(shown), width - 8, height - 18
+    pen.line((left, top, left, bottom, right, bottom), _FAINT)
+    texts = [(f"{highest:g}", 3, top - 6, _INK), ("0", 3, bottom - 8, _INK)]
+    texts.append((str(steps - 1), right - _stencil(str(steps - 1)).width, bottom + 2, _INK))
+    for number, curve in enumerate(shown):
+        xs = left + picked / max(steps - 1, 1) * (right - left)
+        pen.line(
+            np.column_stack([xs, bottom - curve.values[picked] / highest * (bottom - top)]).ravel().tolist(),
+            curve.colour,
+        )
+        texts.append((f"{curve.name} {curve.values[-1]:g}", left, 3 + 13 * number, curve.colour))
+    for text, x, y, colour in texts:
+        image.paste(colour, (x, y), _stencil(text))
+    return image

@@ -28,7 +28,8 @@ _MAX_TEXT_BYTES = 2**28
 def load(source: PathLike, task: TaskSource = None) -> Run | Controller:
     """The `Run` in a run folder, or the `Controller` in a file or of a baseline's name.
 
-    Tables, text and baselines have no task of their own; they are read for `task`, by default Tartarus.
+    Tables, text and baselines have no task of their own; they are read for `task`, by default Tartarus
+    or the first task with that baseline.
     """
     if not Path(source).is_dir():
         return controller_and_task(source, task)[0]
@@ -72,13 +73,14 @@ def controller_and_task(source: ControllerSource, task: TaskSource) -> tuple[Con
             controller = Controller.restore(stored, home.roles)
         return controller, _pick_task(task, home)
 
-    task = _pick_task(task, {})
+    name, _, options = str(source).partition(":")
+    baseline = name.lower().replace("_", "-")
+    task = _pick_task(task, next(({"name": t.name} for t in TASKS if baseline in t().baselines()), {}))
     if os.path.isfile(path) or path.suffix.lower() in (".csv", ".txt"):  # noqa: PTH113
         with located(path):
             text = read_text(path, _MAX_TEXT_BYTES)
             return task.claim(Controller.parse(text, task.roles[0], path.suffix.lower() == ".csv")), task
-    name, _, options = str(source).partition(":")
-    if (baseline := name.lower().replace("_", "-")) not in task.baselines():
+    if baseline not in task.baselines():
         raise InputError(
             f"there is no file or folder {source}, and {unknown('baseline', name, task.baselines())}"
         )

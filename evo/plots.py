@@ -1,9 +1,11 @@
 """Fitness curves."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+import os
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from evo.folder import RunFolder
 from evo.run import Run
+from evo.simulation_plots import plot_simulation
 from evo.toml_files import read_toml
 from genomes import InputError
 from genomes.errors import located
@@ -11,6 +13,8 @@ from genomes.files import PathLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from worlds.simworld.simulation import Simulation
 
 _MOST_LABELS = 12
 
@@ -40,14 +44,20 @@ def _curves(source: Run | PathLike) -> _Curves:
     return _Curves(str(folder.path), settings, folder.read_log())
 
 
-def plot(*runs: Run | PathLike, out: PathLike | None = None) -> "Figure":
+def plot(*runs: "Run | Simulation | PathLike", out: PathLike | None = None) -> "Figure":
     """For one run, its best, mean and champion by generation; for several, their champions by episodes.
 
+    For a simulation, its populations, and the traits and lineage of agents that evolve.
     `out` is a file to write as well, such as a `.png`, `.pdf` or `.svg`.
     """
     if not runs:
         raise InputError("name at least one run to plot")
-    every = [*map(_curves, runs)]
+    sources = [run for run in runs if isinstance(run, Run | str | os.PathLike)]
+    if len(sources) < len(runs):
+        if len(runs) > 1:
+            raise InputError("plot several runs, or one simulation")
+        return plot_simulation(cast("Simulation", runs[0]), out)
+    every = [*map(_curves, sources)]
 
     from evo.figures import Plot, literal
 

@@ -1,36 +1,45 @@
 """Replay one episode of a controller."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from evo import animation, windows
 from evo.loading import ControllerSource, TaskSource, controller_and_task
 from genomes import InputError
 from genomes.dice import derive_seed
 from genomes.errors import located
 from genomes.files import PathLike, read_text, write_atomically
-from worlds import Frame
+from worlds.frames import Film, Frame, View
 
-_FRAMES_PER_SECOND = 8
 _MAX_CASE_BYTES = 2**23
 
 
 @dataclass(frozen=True, repr=False)
 class Replay:
-    frames: Sequence[Frame]
+    new_film: Callable[[], Film]
+    view: View
     score: float
 
+    @property
+    def frames(self) -> list[Frame]:
+        return [*animation.frames(self.new_film(), self.view)]
+
     def __str__(self) -> str:
-        return "\n\n".join(f"{frame.caption}\n{frame.text}" for frame in self.frames)
+        frames = animation.frames(self.new_film(), self.view)
+        return "\n".join(
+            f"{f.caption}\n{f.text}\n" if "\n" in f.text else f"{f.caption}: {f.text}" for f in frames
+        ).rstrip()
 
     def __repr__(self) -> str:
-        return f"<Replay: {len(self.frames)} frames, score {self.score:g}>"
+        return f"<Replay: score {self.score:g}>"
 
     def gif(self) -> bytes:
-        from evo.drawing import animate
+        return animation.gif(self.new_film(), self.view)
 
-        return animate(self.frames, _FRAMES_PER_SECOND)
+    def watch(self) -> None:
+        windows.watch(self.new_film(), self.view, "evoworlds replay")
 
     def save(self, path: PathLike) -> None:
         """Write it as a `.gif` or as `.txt`."""
@@ -49,9 +58,13 @@ def replay(
     *,
     seed: int = 0,
     case: object = None,
+    layers: Iterable[str] = (),
     out: PathLike | None = None,
 ) -> Replay:
-    """Play the case that `seed` draws, or `case`: a `Board`, or the path of a file that holds one."""
+    """Play the case that `seed` draws, or `case`: a `Board`, or the path of a file that holds one.
+
+    `layers` are drawn over the world, as in ["sonar", "vectors"].
+    """
     controller, task = controller_and_task(controller, task)
     if case is None:
         chosen = task.draw(1, derive_seed(seed, "replay"))
@@ -61,7 +74,10 @@ def replay(
     else:
         chosen = task.read_case(str(case))
     lineup = controller.lineup(task.roles)
-    result = Replay(task.frames(lineup, chosen), float(task.evaluate([lineup], chosen)["score"][0, 0]))
+    view = animation.view_of(task.film(lineup, chosen), layers)
+    result = Replay(
+        lambda: task.film(lineup, chosen), view, float(task.evaluate([lineup], chosen)["score"][0, 0])
+    )
     if out is not None:
         result.save(out)
     return result

@@ -7,29 +7,31 @@ from pathlib import Path
 from typing import Any
 
 from genomes import InputError
-from genomes.errors import shorten
+from genomes.errors import located, shorten
 from genomes.files import read_text
 
-_MAX_BYTES = 2**20
+_MAX_BYTES = 2**24
 
 
 def _spell(key: str) -> str:
     return key.strip().lower().replace("-", "_")
 
 
-def _respell(table: Mapping[str, Any]) -> dict[str, Any]:
+def _respell(table: Any) -> Any:
+    if not isinstance(table, dict):
+        return [*map(_respell, table)] if isinstance(table, list) else table
     spelled: dict[str, Any] = {}
     for key, value in table.items():
         if _spell(key) in spelled:
             raise InputError(f"{_spell(key)} is set twice")
-        spelled[_spell(key)] = _respell(value) if isinstance(value, dict) else value
+        spelled[_spell(key)] = _respell(value)
     return spelled
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     """Keys come back in lower case, with _ for -."""
     try:
-        return _respell(tomllib.loads(read_text(path, _MAX_BYTES)))
+        return dict(_respell(tomllib.loads(read_text(path, _MAX_BYTES))))
     except RecursionError:
         raise InputError("the TOML is nested too deeply") from None
     except InputError:
@@ -55,19 +57,26 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
 
 
 def with_changes(table: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """A copy of `table` with each dotted key set, or removed where its value is None."""
+    """A copy of `table` with each dotted key set, or removed where its value is None. Lists count from 0."""
     changed = dict(table)
     for dotted, value in changes.items():
-        key, _, rest = dotted.partition(".")
-        if rest:
-            if not isinstance(inner := changed.get(key, {}), Mapping):
-                raise InputError(f"cannot set {dotted}, because {key} is not a table")
-            changed[key] = with_changes(inner, {rest: value})
-        elif value is None:
-            changed.pop(key, None)
-        else:
-            changed[key] = value
+        with located(f"cannot set {dotted}"):
+            changed = _changed(changed, dotted.split("."), value)
     return changed
+
+
+def _changed(container: Any, path: list[str], value: Any) -> Any:
+    key, *rest = path
+    if isinstance(container, list | tuple):
+        items = {str(index): item for index, item in enumerate(container)}
+        if key not in items:
+            raise InputError(f"{key!r} should be the number of one of the list's {len(items)} items, from 0")
+        return list(_changed(items, path, value).values())
+    if not isinstance(container, Mapping):
+        raise InputError(f"{shorten(container)} is not a table")
+    if rest:
+        value = _changed(container.get(key, {}), rest, value)
+    return {name: item for name, item in {**container, key: value}.items() if name != key or item is not None}
 
 
 def flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

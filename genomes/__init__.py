@@ -4,11 +4,12 @@ from genomes.controller import KINDS, Controller
 from genomes.dice import Dice
 from genomes.errors import InputError
 from genomes.gp_automata import GPAutomata
-from genomes.interface import Interface
+from genomes.interface import Interface, Parameter
 from genomes.kind import GenomeKind, Individual, Species
 from genomes.program import Lineup, Program
 from genomes.table_automata import TableAutomata
 from genomes.trees import Trees
+from genomes.vectors import Vectors
 
 __all__ = [
     "KINDS",
@@ -20,8 +21,10 @@ __all__ = [
     "InputError",
     "Interface",
     "Lineup",
+    "Parameter",
     "Program",
     "Species",
     "TableAutomata",
     "Trees",
+    "Vectors",
 ]

@@ -14,6 +14,7 @@ from genomes.bytecode import (
     HEADER_WORDS,
     IS_TABLE,
     MEMORY,
+    READS,
     SENSORS,
     START,
     STATES,
@@ -22,7 +23,7 @@ from genomes.bytecode import (
     USES_RANDOMNESS,
     Op,
 )
-from genomes.interpreter import Bench, Minds, Words
+from genomes.interpreter import Bench, Minds, Words, rise
 from genomes.jit import brief_kernel, inline
 
 
@@ -44,9 +45,9 @@ def pack(codes: Sequence[bytes]) -> Batch:
     return Batch(words, np.frombuffer(buffer, np.uint16), starts, *_link(words, starts))
 
 
-def new_bench(batch: Batch, lanes: int) -> Bench:
+def new_bench(batch: Batch, lanes: int, dtype: type = np.int32) -> Bench:
     return Bench(
-        values=np.empty((batch.rows, lanes), np.int32),
+        values=np.empty((batch.rows, lanes), dtype),
         streams=np.empty(lanes, np.uint64),
         choices=np.empty(lanes, np.uint16),
         waiting=np.empty(lanes + 1, np.uint32),
@@ -57,9 +58,12 @@ def new_bench(batch: Batch, lanes: int) -> Bench:
     )
 
 
-def new_minds(batch: Batch, agents: int) -> Minds:
+def new_minds(batch: Batch, agents: int, dtype: type = np.int32) -> Minds:
     return Minds(
-        np.empty(agents, np.uint16), np.empty((batch.memory, agents), np.int32), np.empty(agents, np.uint64)
+        entries=np.empty(agents, np.uint16),
+        memory=np.empty((batch.memory, agents), dtype),
+        outputs=np.empty(agents, dtype),
+        streams=np.empty(agents, np.uint64),
     )
 
 
@@ -96,12 +100,13 @@ def _link(words: Words, starts: NDArray[np.int64]) -> tuple[int, int, int]:
             at = first + program[at]
             height = memory_row + program[MEMORY]
             for position in range(first, at, 2):
-                operation = program[position]
-                height += (operation <= Op.RANDOM) - (operation >= Op.IF_ELSE) - (operation == Op.IF_ELSE)
-                height -= operation == Op.DROP
+                operation, operand = program[position], program[position + 1]
+                height += rise(operation, operand)
                 rows = max(rows, height)
-                program[TRAITS] |= USES_RANDOMNESS * (operation == Op.RANDOM)
-                program[TRAITS] |= USES_MEMORY * (
-                    operation == Op.LOAD and program[position + 1] >= memory_row
-                )
+                if operation == Op.RANDOM:
+                    program[TRAITS] |= USES_RANDOMNESS
+                elif operation == Op.LOAD and operand >= memory_row:
+                    program[TRAITS] |= USES_MEMORY
+                elif operation == Op.LOAD and 0 <= operand - ARGUMENT_ROWS < 31:
+                    program[READS] |= 1 << operand - ARGUMENT_ROWS
     return rows, states, memory

@@ -5,7 +5,8 @@ A program is a header of 32-bit words and then either a table or a machine.
 - A table has a 16-bit entry for each (state, pattern). An entry is `next_state << ACTION_BITS | action`.
 - A machine has the position of each state, and then the states. A state is the length of its code,
   an entry for each branch, and its decider as postfix (operation, operand) pairs. The decider's value,
-  modulo the number of branches, picks the entry. A bare tree is a machine with one state.
+  modulo the number of branches, picks the entry; of two branches, a real value picks by its sign.
+  A bare tree is a machine with one state.
 """
 
 import struct
@@ -23,9 +24,9 @@ MISSING = ACTION_MASK - 1  # a row that a table leaves out
 MAX_ACTIONS = MISSING
 MAX_STATES = 1024
 
-# Words of the header. The linker fills in TRAITS.
-IS_TABLE, STATES, START, BRANCHES, THINK_LIMIT, SENSORS, MEMORY, TRAITS = range(8)
-HEADER_WORDS = 8
+# Words of the header. The linker fills in TRAITS, and READS with a bit for each of the first 31 sensors.
+IS_TABLE, STATES, START, BRANCHES, THINK_LIMIT, SENSORS, MEMORY, TRAITS, READS = range(9)
+HEADER_WORDS = 9
 USES_MEMORY, USES_RANDOMNESS = 1, 2
 
 # The rows that code loads and stores: a defined function's arguments, the sensors, then the memory cells.
@@ -33,11 +34,14 @@ ARGUMENT_ROWS = 2
 
 
 class Op(IntEnum):
+    """From NEG on, the operand is the number of arguments."""
+
     LOAD = 0
     CONSTANT = auto()
     RANDOM = auto()
     STORE = auto()
     DROP = auto()
+    LOW_BITS = auto()  # of the real constant that follows
     NEG = auto()
     NOT_ = auto()
     ODD = auto()
@@ -58,8 +62,13 @@ _HEADER = struct.Struct(f"={HEADER_WORDS}i")
 _INSTRUCTION = struct.Struct("=2i")
 
 
-def instruction(operation: Op, operand: int = 0) -> bytes:
+def instruction(operation: int, operand: int = 0) -> bytes:
     return _INSTRUCTION.pack(operation, operand)
+
+
+def real_constant(value: float) -> bytes:
+    low, high = struct.unpack("<2i", struct.pack("<d", value))
+    return instruction(Op.LOW_BITS, low) + instruction(Op.CONSTANT, high)
 
 
 def entry(action: int, next_state: int) -> int:
@@ -73,10 +82,10 @@ def state_code(entries: Sequence[int], decider: bytes) -> bytes:
 def machine_code(
     states: Sequence[bytes], start: int, branches: int, think_limit: int, sensors: int, memory: int
 ) -> bytes:
-    header = _HEADER.pack(False, len(states), start, branches, think_limit, sensors, memory, 0)
+    header = _HEADER.pack(False, len(states), start, branches, think_limit, sensors, memory, 0, 0)
     return b"".join([header, bytes(4 * len(states)), *states])
 
 
 def table_code(entries: NDArray[np.uint16], start: int) -> bytes:
-    header = _HEADER.pack(True, len(entries), start, 0, 0, 0, 0, 0)
+    header = _HEADER.pack(True, len(entries), start, 0, 0, 0, 0, 0, 0)
     return b"".join([header, np.ascontiguousarray(entries).data, bytes(entries.nbytes % 4)])

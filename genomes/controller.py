@@ -20,8 +20,9 @@ from genomes.table_automata import TableAutomata
 from genomes.table_csv import format_table, holds_table, parse_table
 from genomes.teams import member_texts
 from genomes.trees import Trees
+from genomes.vectors import Vectors, holds_vector
 
-KINDS: tuple[type[GenomeKind], ...] = (Trees, GPAutomata, TableAutomata)
+KINDS: tuple[type[GenomeKind], ...] = (Trees, GPAutomata, TableAutomata, Vectors)
 
 
 class StoredController(Settings):
@@ -52,13 +53,15 @@ class Controller:
 
     @classmethod
     def parse(cls, text: str, interface: Interface, is_table: bool = False) -> "Controller":
-        """Read a tree, a GP-automaton, a table or a team of one of those, whichever `text` holds."""
+        """Read whichever built-in genome, or team of one, `text` holds."""
         members = member_texts(text)
         kind: GenomeKind
         if is_table or holds_table(members[0]):
             kind = TableAutomata(states=len(parse_table(members[0], interface).entries))
         elif automata := GPAutomata.admitting(members[0]):
             kind = automata.replace(memory=Trees.admitting(text).memory)
+        elif holds_vector(members[0]):
+            kind = Vectors()
         else:
             kind = Trees.admitting(text)
         roles = (interface,) * len(members)

@@ -23,13 +23,13 @@ _THINK_LIMIT = 8
 _DECIDER_DEPTH = 2
 _CODE, _NODES = attrgetter("code"), attrgetter("nodes")
 _SETTING = re.compile(r"\s*(start|think_limit)[\s:=]+(\d{1,9})\s*", re.I)
-_STATE_HEAD = re.compile(r"\s*(\d{1,9})\s*:\s*if\s+odd\s", re.I)
+_STATE_HEAD = re.compile(r"\s*(\d{1,9})\s*:\s*if\s+(\w+)\s", re.I)
 _RESPONSE = r"\s+(\w+)\s*->\s*(\d{1,9})"
 _STATE_TAIL = re.compile(rf"(?<=[\s)])then{_RESPONSE}\s+else{_RESPONSE}\s*$", re.I)
 
 
 class GPAutomata(TreeOptions):
-    """Finite-state machines in which a tree's parity picks the action and the next state."""
+    """Finite-state machines in which a tree picks the action and the next state."""
 
     name: ClassVar[str] = "gp-automaton"
 
@@ -67,7 +67,7 @@ class State(NamedTuple):
     """A state never changes, so that parents and children can share it and its code."""
 
     nodes: tuple[Node, ...]
-    responses: tuple[Response, ...]  # to an even value, then to an odd one
+    responses: tuple[Response, ...]  # where the decider's test fails, then where it holds
     decider_code: bytes
     code: bytes
 
@@ -78,15 +78,16 @@ class State(NamedTuple):
 
 
 class GPAutomaton(list[State], Individual):
-    def __init__(self, states: Iterable[State], start: int = 0) -> None:
+    def __init__(self, states: Iterable[State], start: int = 0, test: str = "odd") -> None:
         super().__init__(states)
         self.start = start
+        self.test = test
 
     def __str__(self) -> str:
         lines = [f"start {self.start}"]
         for number, state in enumerate(self):
             even, odd = (f"{action} -> {next_state}" for action, next_state in state.responses)
-            lines.append(f"{number}: if odd {state.decider} then {odd} else {even}")
+            lines.append(f"{number}: if {self.test} {state.decider} then {odd} else {even}")
         return "\n".join(lines)
 
 
@@ -101,7 +102,7 @@ class GPAutomatonSpecies(Species[GPAutomaton]):
         self._shape = (2, settings.think_limit, len(interface.sensors), settings.memory)
 
     def state(self, decider: Sequence[Node], responses: Sequence[Response]) -> State:
-        """A state from a decider and its responses to an even and to an odd value."""
+        """A state from a decider and its responses where the test fails and where it holds."""
         for _, next_state in responses:
             self._check_state(next_state)
         return self._assemble(tuple(decider), self.language.compile(decider), responses)
@@ -129,10 +130,10 @@ class GPAutomatonSpecies(Species[GPAutomaton]):
             self.state(self._random_decider(dice), (self._random_response(dice), self._random_response(dice)))
             for _ in range(self._settings.states)
         ]
-        return GPAutomaton(states, dice.below(len(states)))
+        return GPAutomaton(states, dice.below(len(states)), self.language.test)
 
     def clone(self, genome: GPAutomaton) -> GPAutomaton:
-        return GPAutomaton(genome, genome.start)
+        return GPAutomaton(genome, genome.start, genome.test)
 
     def cross(self, first: GPAutomaton, second: GPAutomaton, dice: Dice) -> None:
         if len(first) > 1:
@@ -201,12 +202,12 @@ class GPAutomatonSpecies(Species[GPAutomaton]):
                 states[number] = state
         if len(states) != self._settings.states:
             raise InputError(f"the automaton has {len(states)} states, not {self._settings.states}")
-        return GPAutomaton((states[number] for number in sorted(states)), start)
+        return GPAutomaton((states[number] for number in sorted(states)), start, self.language.test)
 
     def _parse_state(self, source: Source) -> tuple[int, State]:
         head, tail = _STATE_HEAD.match(source.text), _STATE_TAIL.search(source.text)
-        if not head or not tail:
-            form = "'N: if odd TREE then ACTION -> N else ACTION -> N' or 'start N'"
+        if not head or not tail or head[2].lower() != self.language.test:
+            form = f"'N: if {self.language.test} TREE then ACTION -> N else ACTION -> N' or 'start N'"
             raise source.error(0, f"expected {form}, not {shorten(source.text.strip())}")
         responses = []
         for group in (3, 1):
@@ -228,6 +229,8 @@ class GPAutomatonSpecies(Species[GPAutomaton]):
         graph = Graph(["start"], [(0, genome.start + 1, "")])
         for number, state in enumerate(genome):
             graph.nodes.append(f"{number}: {state.decider}")
-            for parity, (action, next_state) in zip(("even", "odd"), state.responses, strict=True):
+            for parity, (action, next_state) in zip(
+                (f"not {genome.test}", genome.test), state.responses, strict=True
+            ):
                 graph.edges.append((number + 1, next_state + 1, f"{parity}: {action}"))
         return graph

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from genomes import primitives
+from genomes import primitives, real_primitives
 from genomes.bytecode import (
     ACTION_BITS,
     ACTION_MASK,
@@ -15,24 +15,28 @@ from genomes.bytecode import (
     BRANCHES,
     HEADER_WORDS,
     MEMORY,
+    READS,
     SENSORS,
+    STATES,
     THINK,
     THINK_LIMIT,
+    TRAITS,
+    USES_RANDOMNESS,
     Op,
 )
-from genomes.jit import helper, inline
-from genomes.streams import below
+from genomes.jit import by_dtype, helper, inline
+from genomes.streams import below, uniform
 
-for _function in (primitives.wrap, *primitives.PRIMITIVES.values()):
+for _function in (primitives.wrap, *primitives.PRIMITIVES.values(), *real_primitives.FUNCTIONS):
     inline(_function)
 
 Words = NDArray[np.int32]
 
 
 class Bench(NamedTuple):
-    """Room for the interpreter to work in; one for each thread."""
+    """Room for the interpreter to work in; one for each thread. Values are int32, or complex128 for reals."""
 
-    values: NDArray[np.int32]  # (rows, lanes): arguments, sensors, memory, then the stack
+    values: NDArray[Any]  # (rows, lanes): arguments, sensors, memory, then the stack
     streams: NDArray[np.uint64]  # (lanes,)
     choices: NDArray[np.uint16]  # (lanes,)
     waiting: NDArray[np.uint32]  # (lanes,) the lanes that have not chosen an action yet
@@ -46,7 +50,8 @@ class Minds(NamedTuple):
     """What agents keep between moves."""
 
     entries: NDArray[np.uint16]  # (agents,) the current state and the last action
-    memory: NDArray[np.int32]  # (cells, agents)
+    memory: NDArray[Any]  # (cells, agents)
+    outputs: NDArray[Any]  # (agents,) the value of the last decider
     streams: NDArray[np.uint64]  # (agents,)
 
 
@@ -92,54 +97,99 @@ def _combine(operation: int, a: NDArray[Any], b: NDArray[Any], count: int) -> No
         _binary(primitives.ge, a, b, count)
 
 
-@helper
-def choose(program: Words, state: int, bench: Bench, count: int) -> None:
-    """Run one state's decider on the first `count` lanes of the bench, and set their `choices`."""
-    values = bench.values
-    at = program[HEADER_WORDS + state]
-    branches = program[BRANCHES]
-    first = at + 1 + branches
-    top = ARGUMENT_ROWS + program[SENSORS] + program[MEMORY] - 1
-    for position in range(first, first + program[at], 2):
-        operation, operand = program[position], program[position + 1]
-        if operation <= Op.RANDOM:
-            top += 1
-        a = values[top]
-        if operation == Op.LOAD:
-            copy_lanes(values[operand], a, count)
-        elif operation == Op.CONSTANT:
-            for lane in range(count):
-                a[lane] = operand
-        elif operation >= Op.ADD:
-            top -= 1
-            _combine(operation, values[top], a, count)
-        elif operation == Op.NEG:
-            _unary(primitives.neg, a, count)
-        elif operation == Op.NOT_:
-            _unary(primitives.not_, a, count)
-        elif operation == Op.ODD:
-            _unary(primitives.odd, a, count)
-        elif operation == Op.IF_ELSE:
-            top -= 2
-            test, then = values[top], values[top + 1]
-            for lane in range(count):
-                test[lane] = primitives.if_else(test[lane], then[lane], a[lane])
-        elif operation == Op.RANDOM:
-            for lane in range(count):
-                a[lane] = below(bench.streams, lane, operand)
-        elif operation == Op.STORE:
-            copy_lanes(a, values[operand], count)
-        else:
-            top -= 1
+def _compute_integers(
+    values: NDArray[Any], top: int, program: Words, at: int, bench: Bench, count: int
+) -> None:
+    operation, a = program[at], values[top]
+    if operation == Op.CONSTANT:
+        value = program[at + 1]
+        for lane in range(count):
+            a[lane] = value
+    elif operation >= Op.ADD:
+        _combine(operation, a, values[top + 1], count)
+    elif operation == Op.NEG:
+        _unary(primitives.neg, a, count)
+    elif operation == Op.NOT_:
+        _unary(primitives.not_, a, count)
+    elif operation == Op.ODD:
+        _unary(primitives.odd, a, count)
+    elif operation == Op.IF_ELSE:
+        then, otherwise = values[top + 1], values[top + 2]
+        for lane in range(count):
+            a[lane] = primitives.if_else(a[lane], then[lane], otherwise[lane])
+    else:
+        for lane in range(count):
+            a[lane] = below(bench.streams, lane, program[at + 1])
 
-    result, choices = values[top], bench.choices
-    if branches == 2:
-        even, odd = program[at + 1], program[at + 2]
+
+def _compute_reals(values: NDArray[Any], top: int, program: Words, at: int, bench: Bench, count: int) -> None:
+    operation, operand, a = program[at], program[at + 1], values[top]
+    if operation == Op.CONSTANT:
+        value = np.int64(np.int64(operand) << 32 | program[at - 1] & 0xFFFFFFFF).view(np.float64)
+        for lane in range(count):
+            a[lane] = value
+    elif operation == Op.RANDOM:
+        for lane in range(count):
+            a[lane] = uniform(bench.streams, lane)
+    else:
+        b, c = values[top + (operand > 1)], values[top + operand - 1]
+        for lane in range(count):
+            a[lane] = real_primitives.apply(operation, a[lane], b[lane], c[lane])
+
+
+def _pick_by_integers(result: NDArray[Any], entries: Words, choices: NDArray[np.uint16], count: int) -> None:
+    if len(entries) == 2:
+        even, odd = entries[0], entries[1]
         for lane in range(count):
             choices[lane] = odd if result[lane] & 1 else even
     else:
+        # Dividing in floating point is exact for 32-bit values, and unlike % it is vectorised.
+        branches = len(entries)
         for lane in range(count):
-            choices[lane] = program[at + 1 + result[lane] % branches]
+            choices[lane] = np.int64(
+                result[lane] - branches * np.floor((result[lane] + 0.5) * (1 / branches))
+            )
+        for lane in range(count):
+            choices[lane] = entries[choices[lane]]
+
+
+def _pick_by_reals(result: NDArray[Any], entries: Words, choices: NDArray[np.uint16], count: int) -> None:
+    for lane in range(count):
+        value = result[lane].real
+        if len(entries) <= 2:
+            choices[lane] = entries[len(entries) - 1 if value > 0 else 0]
+        else:
+            choices[lane] = entries[int(min(max(np.floor(value), -(2.0**62)), 2.0**62)) % len(entries)]
+
+
+_compute = by_dtype(_compute_integers, _compute_reals)
+_pick = by_dtype(_pick_by_integers, _pick_by_reals)
+
+
+@helper
+def choose(program: Words, state: int, bench: Bench, count: int) -> int:
+    """Run a state's decider on the first `count` lanes, set their `choices`, and return the values' row."""
+    values = bench.values
+    at = program[HEADER_WORDS + state]
+    first = at + 1 + program[BRANCHES]
+    top: int = ARGUMENT_ROWS + program[SENSORS] + program[MEMORY] - 1
+    for position in range(first, first + program[at], 2):
+        operation, operand = program[position], program[position + 1]
+        top += rise(operation, operand)
+        if operation == Op.LOAD:
+            copy_lanes(values[operand], values[top], count)
+        elif operation == Op.STORE:
+            copy_lanes(values[top], values[operand], count)
+        elif operation != Op.DROP and operation != Op.LOW_BITS:
+            _compute(values, top, program, position, bench, count)
+    _pick(values[top], program[at + 1 : first], bench.choices, count)
+    return top
+
+
+@inline
+def rise(operation: int, operand: int) -> int:
+    """How much an instruction adds to the stack."""
+    return 1 - operand if operation >= Op.NEG else (operation <= Op.RANDOM) - (operation == Op.DROP)
 
 
 @helper
@@ -156,6 +206,9 @@ def decide(
 
     `readings` has shape (sensors, columns), and agent `first + lane` reads column `seen[lane]`.
     """
+    if program[STATES] == 1 and program[THINK_LIMIT] == 1:  # a bare tree: the lanes need no sorting
+        _think_once(program, 0, minds, first, count, None, readings, seen, bench)
+        return
     for lane in range(count):
         bench.waiting[lane] = lane
     for _ in range(program[THINK_LIMIT]):
@@ -175,12 +228,17 @@ def decide(
             while lane >= 0:
                 bench.group[size] = lane
                 size, lane = size + 1, bench.chain[lane]
-            _think_once(program, state, minds, first, size, readings, seen, bench)
+            _think_once(program, state, minds, first, size, bench.group, readings, seen, bench)
             for member in range(size):
                 bench.waiting[count] = bench.group[member]
                 count += bench.choices[member] & ACTION_MASK == THINK
         if count == 0:
             break
+
+
+@inline
+def _lane(group: NDArray[np.uint32] | None, member: int) -> int:
+    return member if group is None else group[member]
 
 
 @inline
@@ -190,24 +248,34 @@ def _think_once(
     minds: Minds,
     first: int,
     size: int,
+    group: NDArray[np.uint32] | None,
     readings: NDArray[Any],
     seen: NDArray[Any],
     bench: Bench,
 ) -> None:
-    group, values = bench.group, bench.values
-    memory_row = ARGUMENT_ROWS + program[SENSORS]
+    """One decider for the lanes in `group`, or for all of them."""
+    values, memory_row = bench.values, ARGUMENT_ROWS + program[SENSORS]
+    entries, outputs, streams = minds.entries[first:], minds.outputs[first:], minds.streams[first:]
+    drawing = size if program[TRAITS] & USES_RANDOMNESS else 0
     for sensor in range(program[SENSORS]):
-        for member in range(size):
-            values[ARGUMENT_ROWS + sensor, member] = readings[sensor, seen[group[member]]]
+        if sensor > 30 or program[READS] >> sensor & 1:
+            source, row = readings[sensor], values[ARGUMENT_ROWS + sensor]
+            for member in range(size):
+                row[member] = source[seen[_lane(group, member)]]
     for cell in range(program[MEMORY]):
+        cells, row = minds.memory[cell, first:], values[memory_row + cell]
         for member in range(size):
-            values[memory_row + cell, member] = minds.memory[cell, first + group[member]]
-    for member in range(size):
-        bench.streams[member] = minds.streams[first + group[member]]
-    choose(program, state, bench, size)
+            row[member] = cells[_lane(group, member)]
+    for member in range(drawing):
+        bench.streams[member] = streams[_lane(group, member)]
+
+    result = values[choose(program, state, bench, size)]
+
     for cell in range(program[MEMORY]):
+        cells, row = minds.memory[cell, first:], values[memory_row + cell]
         for member in range(size):
-            minds.memory[cell, first + group[member]] = values[memory_row + cell, member]
+            cells[_lane(group, member)] = row[member]
+    for member in range(drawing):
+        streams[_lane(group, member)] = bench.streams[member]
     for member in range(size):
-        minds.streams[first + group[member]] = bench.streams[member]
-        minds.entries[first + group[member]] = bench.choices[member]
+        entries[_lane(group, member)], outputs[_lane(group, member)] = bench.choices[member], result[member]

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
+from numba.core import cgutils
 from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
 from numba.extending import intrinsic, overload, register_jitable
 
@@ -42,6 +44,19 @@ def method(name: str) -> Callable[..., Any]:
     return call
 
 
+def by_dtype(on_integers: Function, on_others: Function) -> Function:
+    """An inlined function that is one of these two, by the elements of its first argument, an array."""
+
+    def call(*arguments: Any) -> Any:
+        raise TypeError("only kernels can call this")
+
+    @overload(call, strict=False, jit_options={"forceinline": True, **_OPTIONS})  # type: ignore[untyped-decorator]
+    def _pick(*types: Any) -> Any:
+        return on_integers if isinstance(types[0].dtype, numba.types.Integer) else on_others
+
+    return cast(Function, call)
+
+
 def _type_select(context: Any, test: Any, then: Any, otherwise: Any) -> Any:
     signature = numba.int64(numba.boolean, numba.int64, numba.int64)
     return signature, lambda context, builder, signature, arguments: builder.select(*arguments)
@@ -49,6 +64,21 @@ def _type_select(context: Any, test: Any, then: Any, otherwise: Any) -> Any:
 
 select: Callable[[bool, int, int], int] = intrinsic(_type_select)
 """`then if test else otherwise` for integers in a kernel, where a branch would often be mispredicted."""
+
+
+def _generate_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    address = builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [arguments[1]])
+    flags = [cgutils.int32_t(flag) for flag in (0, 3, 1)]  # for reading, into the nearest cache, as data
+    kind = ir.FunctionType(ir.VoidType(), [address.type, *(flag.type for flag in flags)])
+    builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *flags])
+    return context.get_dummy_value()
+
+
+prefetch: Callable[[Any, int], None] = intrinsic(
+    lambda context, array, offset: (numba.void(array, numba.int64), _generate_prefetch)
+)
+"""For kernels: start fetching the memory `offset` bytes into an array. It is harmless past the end."""
 
 
 def kernel(function: Function) -> Function:

@@ -1,73 +1,114 @@
-"""The primitives that a tree may use, with its parser and compiler."""
+"""The primitives that a tree may use, with its parser and compiler. `dialects.py` has the two kinds."""
 
-import re
-from collections.abc import Mapping, Sequence
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, Self
 
 from deap import gp
 
 from genomes.bytecode import ARGUMENT_ROWS, Op, instruction
-from genomes.errors import InputError, shorten, unknown
-from genomes.primitives import PRIMITIVES, wrap
+from genomes.dice import Dice
+from genomes.errors import InputError, unknown
 from genomes.syntax import Source, Term, read_terms
 
 Node = Any
 """A `deap.gp.Primitive` or `deap.gp.Terminal`."""
 
-CONSTANTS = (0, 1, 2)
 FUNCTION = "f"
-_RANDOM = re.compile(r"random([1-9]\d{0,8}|1000000000)")
+TYPE_NAMES = {int: "a number", float: "a number", complex: "a vector"}
+_OPERATORS = {
+    ("or", 2): ("or_",),
+    ("and", 2): ("and_",),
+    ("not", 1): ("not_",),
+    ("<", 2): ("lt",),
+    ("<=", 2): ("le",),
+    (">", 2): ("gt",),
+    (">=", 2): ("ge",),
+    ("==", 2): ("eq",),
+    ("!=", 2): ("ne",),
+    ("+", 2): ("add", "vadd"),
+    ("-", 2): ("sub", "vsub"),
+    ("*", 2): ("mul", "scale"),
+    ("/", 2): ("div",),
+    ("-", 1): ("neg", "vneg"),
+}
 
 
-def constant(value: int) -> Node:
-    return gp.Terminal(value, False, int)
+def constant(value: float) -> Node:
+    return gp.Terminal(value, False, type(value))
 
 
 def is_constant(node: Node) -> bool:
     return node.arity == 0 and not isinstance(node.value, str)
 
 
-class Language:
+class Language(ABC):
     """A DEAP primitive set, `pset`, and the code of each name in it."""
 
-    def __init__(self, inputs: Mapping[str, int], name: str = "main") -> None:
-        """`inputs` gives the row that each input is loaded from."""
-        self.pset = gp.PrimitiveSetTyped(name, [int] * len(inputs), int)
+    number: ClassVar[type]
+    constants: ClassVar[tuple[float, ...]]
+    test: ClassVar[str]
+    """The word for the values that pick a decider's first response."""
+
+    def __init__(
+        self, inputs: Mapping[str, type], result: type | None = None, row: int = ARGUMENT_ROWS
+    ) -> None:
+        """`inputs` are loaded from the rows from `row` on."""
+        self.pset = gp.PrimitiveSetTyped("main", list(inputs.values()), result or self.number)
         self.pset.renameArguments(**{f"ARG{index}": word for index, word in enumerate(inputs)})
-        self._codes = {word: instruction(Op.LOAD, row) for word, row in inputs.items()}
-        self._allows_random = False
+        self._codes = {word: instruction(Op.LOAD, row + index) for index, word in enumerate(inputs)}
+        self._free_row = row + len(inputs)
         for word in inputs:
             self.pset.mapping[word].name = word
-        for value in CONSTANTS:
-            self.pset.addTerminal(value, int)
-            self._codes[str(value)] = instruction(Op.CONSTANT, value)
-        for word, function in PRIMITIVES.items():
-            self.pset.addPrimitive(function, [int] * function.__code__.co_argcount, int, word)
-            self._codes[word] = instruction(Op[word.upper()])
+        for value in self.constants:
+            self.pset.addTerminal(value, self.number)
+            self._codes[str(value)] = self._compile_literal(constant(value))
+        self._add_primitives()
 
-    @classmethod
-    def of_sensors(cls, sensors: Sequence[str], memory: int, random_values: int) -> "Language":
-        """`random_values` is the range of the random terminal, or 0 for none."""
-        language = cls({word: ARGUMENT_ROWS + index for index, word in enumerate(sensors)})
-        for cell in range(memory):
-            row = ARGUMENT_ROWS + len(sensors) + cell
-            language._add(f"store{cell}", 1, instruction(Op.STORE, row))
-            language._add(f"recall{cell}", 0, instruction(Op.LOAD, row))
-        if random_values:
-            language._allows_random = True
-            language._add(f"random{random_values}", 0, instruction(Op.RANDOM, random_values))
-        return language
+    @abstractmethod
+    def _add_primitives(self) -> None: ...
 
-    def define_function(self) -> "Language":
+    @abstractmethod
+    def _read_literal(self, word: str) -> Node:
+        """The node for a word that the primitive set lacks."""
+
+    @abstractmethod
+    def _compile_literal(self, node: Node) -> bytes: ...
+
+    @abstractmethod
+    def add_random(self, values: int) -> None:
+        """Add the random terminal, for a task with this many actions."""
+
+    @abstractmethod
+    def nudge(self, value: Any, dice: Dice) -> Node:
+        """A constant near `value`."""
+
+    def add_memory(self, cells: int) -> None:
+        for cell in range(cells):
+            self._add(f"store{cell}", (self.number,) * 2, instruction(Op.STORE, self._free_row + cell))
+            self._add(f"recall{cell}", (self.number,), instruction(Op.LOAD, self._free_row + cell))
+
+    def define_function(self) -> Self:
         """Let trees call `f(a, b)`, and return the language of its body."""
-        self._add(FUNCTION, ARGUMENT_ROWS, b"")
-        return Language({"a": 0, "b": 1}, FUNCTION)
+        self._add(FUNCTION, (self.number,) * 3, b"")
+        return type(self)(dict.fromkeys("ab", self.number), row=0)
 
-    def _add(self, word: str, arity: int, code: bytes) -> None:
-        if arity:
-            self.pset.addPrimitive(None, [int] * arity, int, word)
+    def _add(
+        self,
+        word: str,
+        types: Sequence[type],
+        code: bytes,
+        function: Callable[..., Any] | None = None,
+        evolves: bool = True,
+    ) -> None:
+        """`types` are those of the arguments and then of the result."""
+        *arguments, result = types
+        if not evolves:
+            self.pset.mapping[word], self.pset.context[word] = gp.Primitive(word, arguments, result), function
+        elif arguments:
+            self.pset.addPrimitive(function, arguments, result, word)
         else:
-            self.pset.addTerminal(None, int, word)
+            self.pset.addTerminal(None, result, word)
         self._codes[word] = code
 
     def compile(self, nodes: Sequence[Node], function: bytes | None = None) -> bytes:
@@ -88,36 +129,55 @@ class Language:
                 done.append(ready)
         return b"".join(done)
 
-    def _compile_literal(self, node: Node) -> bytes:
-        if is_constant(node):
-            return instruction(Op.CONSTANT, node.value)
-        if match := _RANDOM.fullmatch(node.name):
-            return instruction(Op.RANDOM, int(match[1]))
-        raise unknown("primitive", node.name, self._codes)
+    def evaluate(self, nodes: Sequence[Node], read: Callable[[str], Any]) -> Any:
+        """The value of a tree without memory, randomness or `f`, in Python. `read` gives each input."""
+        values: list[Any] = []
+        for node in reversed(nodes):
+            if isinstance(node, gp.Primitive):
+                values.append(self.pset.context[node.name](*[values.pop() for _ in node.args]))
+            else:
+                values.append(read(node.value) if isinstance(node.value, str) else node.value)
+        return values[0]
 
-    def parse(self, source: Source, limit: int) -> list[Node]:
-        nodes = []
+    def parse(self, source: Source, limit: int, result: type | None = None) -> list[Node]:
+        """The nodes in prefix order. `result` is the type wanted, by default the primitive set's."""
+        trees: list[list[Node]] = []
         for term in read_terms(source, limit):
+            arguments = trees[len(trees) - term.arguments :]
+            del trees[len(trees) - term.arguments :]
             try:
-                nodes.append(self._resolve(term))
+                tree = self._resolve(term, arguments)
             except InputError as error:
                 raise source.error(term.offset, error) from None
-        return nodes
+            for argument in arguments:
+                tree += argument
+            trees.append(tree)
+        wanted, found = result or self.pset.ret, trees[0][0].ret
+        if found is not wanted:
+            raise source.error(0, f"the expression should give {TYPE_NAMES[wanted]}, not {TYPE_NAMES[found]}")
+        return trees[0]
 
-    def _resolve(self, term: Term) -> Node:
-        word = term.word
-        if word in self.pset.mapping:
-            node = self.pset.mapping[word]
-        elif self._allows_random and _RANDOM.fullmatch(word):
-            node = gp.Terminal(word, True, int)
-        elif word[0].isalpha() or word[0] == "_":
-            raise unknown("name", word, self.pset.mapping)
-        elif re.fullmatch(r"[-+]?[0-9]{1,10}", word) and wrap(int(word)) == int(word):
-            node = constant(int(word))
+    def _resolve(self, term: Term, arguments: list[list[Node]]) -> list[Node]:
+        word, mapping = term.word, self.pset.mapping
+        if (word, term.arguments) == ("+", 1):
+            return []
+        if word == "*" and arguments[0][0].ret is complex:
+            arguments.reverse()
+        given = [argument[0].ret for argument in arguments]
+        if term.binding:
+            nodes = [mapping[name] for name in _OPERATORS[word, term.arguments] if name in mapping]
+            if not nodes:
+                raise InputError(f"these trees have no {word!r}")
+            node = next((node for node in nodes if node.args == given), nodes[0])
         else:
-            raise InputError(f"{shorten(word)} is not a whole number that fits in 32 bits")
+            node = mapping.get(word) or self._read_literal({"true": "1", "false": "0"}.get(word, word))
         if node.arity != term.arguments:
-            raise InputError(
-                f"{word} takes {node.arity} argument{'s' * (node.arity != 1)}, not {term.arguments}"
-            )
-        return node
+            plural = "s" * (node.arity != 1)
+            raise InputError(f"{word} takes {node.arity} argument{plural}, not {term.arguments}")
+        if node.arity and node.args != given:
+            wanted, found = (" and ".join(TYPE_NAMES[kind] for kind in kinds) for kinds in (node.args, given))
+            raise InputError(f"{word} takes {wanted}, not {found}")
+        return [node]
+
+    def _unknown(self, word: str) -> InputError:
+        return unknown("name", word, self.pset.mapping)

@@ -20,7 +20,7 @@ class Program(Protocol):
     def new_memory(self, seed: int = 0) -> Any:
         """What one agent keeps between the steps of an episode."""
 
-    def step(self, sensors: Sequence[float], memory: Any) -> Any:
+    def step(self, sensors: Sequence[complex], memory: Any) -> Any:
         """Choose an action, and update `memory`."""
 
 
@@ -47,9 +47,9 @@ class Bytecode:
 
         return Stepper(self, seed)
 
-    def step(self, sensors: Sequence[float], memory: Any) -> str:
-        """The name of the action for these readings: one of the interface's, or "wait"."""
-        action: str = memory.step(sensors)
+    def step(self, sensors: Sequence[complex], memory: Any) -> str | complex:
+        """The name of one of the interface's actions, or "wait"; or the vector that a tree steers by."""
+        action: str | complex = memory.step(sensors)
         return action
 
     def entries(self) -> tuple[NDArray[np.uint16], int]:
@@ -58,7 +58,7 @@ class Bytecode:
 
         return as_table(self)
 
-    def missing_row(self, state: int, sensors: Sequence[float]) -> InputError:
+    def missing_row(self, state: int, sensors: Sequence[complex]) -> InputError:
         name = self.state_names[state] if self.state_names else state
-        digits = "".join(str(int(reading)) for reading in sensors)
+        digits = "".join(str(int(reading.real)) for reading in sensors)
         return InputError(f"the table has no row for state {name} with sensors {digits}")

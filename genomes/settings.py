@@ -29,7 +29,7 @@ class Settings(BaseModel):
         prefix = f"{cls.section}." if cls.section else ""
         setting = prefix + ".".join(map(str, problem["loc"]))
         if isinstance(cause := problem.get("ctx", {}).get("error"), InputError):
-            return str(cause)
+            return f"{setting}: {cause}" if problem["loc"] else str(cause)
         if problem["type"] == "extra_forbidden":
             return str(unknown("setting", setting, [prefix + name for name in cls.model_fields]))
         if problem["type"] == "missing":

@@ -1,7 +1,7 @@
 """Run one program from Python, through the code that the world kernels use."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,9 +49,10 @@ class Stepper:
     def __init__(self, program: Bytecode, seed: int) -> None:
         self._program = program
         self._batch = pack([program.code])
-        self._bench = new_bench(self._batch, 1)
-        self._minds = new_minds(self._batch, 1)
-        self._readings = np.zeros((len(program.interface.sensors), 1), np.int32)
+        dtype = np.complex128 if program.interface.patterns is None else np.int32
+        self._bench = new_bench(self._batch, 1, dtype)
+        self._minds = new_minds(self._batch, 1, dtype)
+        self._readings = np.zeros((len(program.interface.sensors), 1), dtype)
         self._seen = np.zeros(1, np.uint16)
         self._table = None
         wake(self._batch.words, self._minds, 0, np.uint64(seed))
@@ -59,7 +60,7 @@ class Stepper:
             self._table = program.entries()[0]
             self._columns = {tuple(pattern): column for column, pattern in enumerate(patterns.tolist())}
 
-    def step(self, sensors: Sequence[float]) -> str:
+    def step(self, sensors: Sequence[complex]) -> str | complex:
         if len(sensors) != len(self._readings):
             raise InputError(f"expected {len(self._readings)} sensor readings, not {len(sensors)}")
         entries = self._minds.entries
@@ -71,12 +72,16 @@ class Stepper:
             if column is None or self._table[state, column] & ACTION_MASK == MISSING:
                 raise self._program.missing_row(state, sensors)
             entries[0] = self._table[state, column]
+        if self._batch.words[bytecode.BRANCHES] == 1 and self._program.interface.steers:
+            return complex(self._minds.outputs[0])
         action = int(entries[0]) & ACTION_MASK
         return "wait" if action == WAIT else self._program.interface.actions[action]
 
 
 @kernel
-def _decide(program: Words, minds: Minds, readings: Words, seen: NDArray[np.uint16], bench: Bench) -> None:
+def _decide(
+    program: Words, minds: Minds, readings: NDArray[Any], seen: NDArray[np.uint16], bench: Bench
+) -> None:
     decide(program, minds, 0, 1, readings, seen, bench)
 
 

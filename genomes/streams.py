@@ -22,6 +22,12 @@ def branch(seed: np.uint64, index: int) -> np.uint64:
 
 
 @inline
+def uniform(streams: NDArray[np.uint64], which: int) -> float:
+    """Advance one stream, and return a number from 0 up to 1."""
+    return below(streams, which, 2**53) / 2.0**53
+
+
+@inline
 def below(streams: NDArray[np.uint64], which: int, count: int) -> int:
     """Advance one stream, and return a whole number from 0 to `count` - 1."""
     streams[which] += _GAMMA

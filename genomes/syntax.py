@@ -1,4 +1,4 @@
-"""Read the text of an expression. Nothing in it is ever run as Python."""
+"""Read the text of an expression, with calls and infix operators. Nothing in it is ever run as Python."""
 
 import re
 from dataclasses import dataclass
@@ -6,7 +6,12 @@ from typing import NamedTuple
 
 from genomes.errors import InputError, shorten
 
-_TOKEN = re.compile(r"[A-Za-z_]\w*|[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\S", re.ASCII)
+_TOKEN = re.compile(r"([A-Za-z_]\w*|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)(\s*\()?|[<>=!]=|\S")
+_COMPARISON = 4
+_BINARY = {"or": 1, "and": 2, "+": 5, "-": 5, "*": 6, "/": 6} | dict.fromkeys(
+    ("<", "<=", ">", ">=", "==", "!="), _COMPARISON
+)
+_UNARY = {"not": 3, "-": 7, "+": 7}
 
 
 class Source(NamedTuple):
@@ -24,11 +29,13 @@ class Source(NamedTuple):
 
 @dataclass(slots=True)
 class Term:
-    """A name or a number, and how many arguments it was given."""
+    """A name, a number or an operator, and how many arguments it was given."""
 
     word: str
     offset: int
     arguments: int = 0
+    binding: int = 0
+    """How tightly an operator binds; 0 for anything else."""
 
 
 def without_comments(text: str) -> str:
@@ -36,30 +43,78 @@ def without_comments(text: str) -> str:
 
 
 def read_terms(source: Source, limit: int) -> list[Term]:
-    """The terms of one expression in prefix order; there may be at most `limit`."""
-    terms: list[Term] = []
-    calls: list[Term] = []
-    previous = ","
+    """The terms of one expression in postfix order; there may be at most `limit`."""
+    reader = _Reader(source)
     for match in _TOKEN.finditer(source.text):
-        word, offset = match.group(), match.start()
-        if previous in "(,":
-            if not (word[-1].isalnum() or word[-1] == "_" or len(word) > 1):
-                raise source.error(offset, f"expected a name or a number, not {word!r}")
-            if len(terms) == limit:
-                raise source.error(offset, f"the tree has more than {limit} nodes")
-            terms.append(Term(word.lower(), offset))
-            if calls:
-                calls[-1].arguments += 1
-        elif word == "(" and previous != ")":
-            calls.append(terms[-1])
-        elif word == ")" and calls:
-            calls.pop()
-        elif word != "," or not calls:
-            expected = "',' or ')'" if calls else "the end of the expression"
-            raise source.error(offset, f"expected {expected}, not {shorten(word)}")
-        previous = word
-    if calls:
-        raise source.error(calls[-1].offset, f"the bracket after {shorten(calls[-1].word)} is never closed")
-    if not terms:
-        raise source.error(0, "expected an expression, but the text is empty")
+        word, offset = (match[1] or match[0]).lower(), match.start()
+        if match[2] and word in ("and", "or", "not"):
+            reader.read(word, offset, is_value=False, opens=False)
+            reader.read("(", match.end() - 1, is_value=False, opens=False)
+        else:
+            reader.read(word, offset, is_value=bool(match[1]), opens=bool(match[2]))
+        if len(reader.done) + len(reader.pending) > limit + reader.allowance:
+            raise source.error(offset, f"the tree has more than {limit} nodes")
+    terms = reader.finish()
+    if len(terms) > limit:
+        raise source.error(0, f"the tree has more than {limit} nodes")
     return terms
+
+
+class _Reader:
+    """Dijkstra's shunting yard, which needs no recursion however deep the text."""
+
+    allowance = 200
+    """Room for brackets and signs, which are not nodes."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.done: list[Term] = []
+        self.pending: list[Term] = []  # operators, open calls, and open brackets with an empty word
+        self.wants_value = True
+
+    def read(self, word: str, offset: int, is_value: bool, opens: bool) -> None:
+        if not self.wants_value:
+            self._read_after_value(word, offset)
+        elif word in _UNARY:
+            self.pending.append(Term(word, offset, 1, _UNARY[word]))
+        elif word == "(":
+            self.pending.append(Term("", offset))
+        elif not is_value or word in _BINARY:
+            raise self.source.error(offset, f"expected a name or a number, not {word!r}")
+        elif opens:
+            self.pending.append(Term(word, offset, 1))
+        else:
+            if word[0] in "0123456789." and self.pending and self.pending[-1].binding == _UNARY["-"]:
+                sign = self.pending.pop()
+                word, offset = sign.word + word, sign.offset
+            self.done.append(Term(word, offset))
+            self.wants_value = False
+
+    def _read_after_value(self, word: str, offset: int) -> None:
+        binding = _BINARY.get(word, 1)
+        while self.pending and self.pending[-1].binding >= binding:
+            if self.pending[-1].binding == binding == _COMPARISON:
+                raise self.source.error(offset, "comparisons cannot be chained; join them with 'and'")
+            self.done.append(self.pending.pop())
+        if word in _BINARY:
+            self.pending.append(Term(word, offset, 2, binding))
+        elif word == ")" and self.pending:
+            if (bracket := self.pending.pop()).word:
+                self.done.append(bracket)
+        elif word == "," and self.pending and self.pending[-1].word:
+            self.pending[-1].arguments += 1
+        else:
+            expected = "',' or ')'" if self.pending else "the end of the expression"
+            raise self.source.error(offset, f"expected {expected}, not {shorten(word)}")
+        self.wants_value = word != ")"
+
+    def finish(self) -> list[Term]:
+        for term in reversed(self.pending):
+            if not term.binding:
+                after = f" after {shorten(term.word)}" if term.word else ""
+                raise self.source.error(term.offset, f"the bracket{after} is never closed")
+        if self.wants_value and self.pending:
+            raise self.source.error(self.pending[-1].offset, f"nothing follows {self.pending[-1].word!r}")
+        if self.wants_value:
+            raise self.source.error(0, "expected an expression, but the text is empty")
+        return self.done + self.pending[::-1]

@@ -3,25 +3,29 @@
 from deap import gp
 
 from genomes.dice import Dice
-from genomes.language import Language, Node, constant, is_constant
-from genomes.primitives import wrap
+from genomes.language import Language, Node, is_constant
 
 
-def random_tree(language: Language, depth: int, limit: int, dice: Dice) -> list[Node]:
+def random_tree(
+    language: Language, depth: int, limit: int, dice: Dice, result: type | None = None
+) -> list[Node]:
     """Ramped half-and-half up to `depth`, made shallower until it has at most `limit` nodes."""
     generate = dice.deap(gp.genHalfAndHalf)
-    while len(nodes := generate(language.pset, min(1, depth), depth)) > limit:
+    while len(nodes := generate(language.pset, min(1, depth), depth, result)) > limit:
         depth -= 1
     return list(nodes)
 
 
 def cross_trees(first: gp.PrimitiveTree, second: gp.PrimitiveTree, limit: int, dice: Dice) -> None:
-    """Exchange two subtrees. A tree that would pass the limit stays as it was.
+    """Exchange two subtrees of one type. A tree that would pass the limit stays as it was.
 
     DEAP's `cxOnePoint` never picks a root, and on typed trees its draws depend on memory addresses.
     """
     given = first.searchSubtree(dice.below(len(first)))
-    taken = second.searchSubtree(dice.below(len(second)))
+    result = first[given.start].ret
+    if not (alike := [at for at, node in enumerate(second) if node.ret is result]):
+        return
+    taken = second.searchSubtree(dice.choice(alike))
     from_first, from_second = first[given], second[taken]
     _graft(first, given, from_second, limit)
     _graft(second, taken, from_first, limit)
@@ -33,11 +37,15 @@ def mutate_tree(tree: gp.PrimitiveTree, language: Language, limit: int, dice: Di
     if dice.random() < 0.5:
         old = tree.searchSubtree(at)
         room = limit - len(tree) + old.stop - old.start
-        _graft(tree, old, random_tree(language, dice.below(3), max(room, 1), dice), limit)
+        _graft(tree, old, random_tree(language, dice.below(3), max(room, 1), dice, tree[at].ret), limit)
     elif is_constant(tree[at]):
-        tree[at] = constant(wrap(tree[at].value + (1 if dice.random() < 0.5 else -1)))
+        tree[at] = language.nudge(tree[at].value, dice)
+    elif tree[at].arity == 0:
+        tree[at] = dice.choice(language.pset.terminals[tree[at].ret])
     else:
-        dice.deap(gp.mutNodeReplacement)(tree, language.pset)
+        # DEAP's mutNodeReplacement skips the root, and fails on a primitive that evolution does not draw.
+        alike = [node for node in language.pset.primitives[tree[at].ret] if node.args == tree[at].args]
+        tree[at] = dice.choice(alike or [tree[at]])
 
 
 def _graft(tree: gp.PrimitiveTree, old: slice, new: list[Node], limit: int) -> None:

@@ -1,4 +1,4 @@
-"""Integer trees. A tree's value, modulo the number of actions, is the action."""
+"""Bare trees. A tree's value picks the action, or is a vector to steer by."""
 
 import re
 from collections.abc import Iterable
@@ -8,6 +8,7 @@ from deap import gp
 from pydantic import Field
 
 from genomes import bytecode
+from genomes.dialects import language_of
 from genomes.dice import Dice
 from genomes.errors import InputError
 from genomes.interface import Interface
@@ -29,14 +30,16 @@ class TreeOptions(GenomeKind):
     memory: int = Field(0, ge=0, le=MAX_MEMORY, description="memory cells, each with a store and a recall")
     random: bool = Field(False, description="include a random terminal")
 
-    def language(self, interface: Interface) -> Language:
-        if interface.patterns is None:
-            raise InputError(f"genome {self.name!r} needs a task with discrete sensors")
-        return Language.of_sensors(interface.sensors, self.memory, self.random * len(interface.actions))
+    def language(self, interface: Interface, result: type | None = None) -> Language:
+        language = language_of(interface, result)
+        language.add_memory(self.memory)
+        if self.random:
+            language.add_random(len(interface.actions))
+        return language
 
 
 class Trees(TreeOptions):
-    """Integer trees whose value, modulo the number of actions, is the action."""
+    """Trees whose value picks the action, or is a vector to steer by."""
 
     name: ClassVar[str] = "tree"
 
@@ -77,7 +80,7 @@ class TreeSpecies(Species[Tree]):
     def __init__(self, settings: Trees, interface: Interface) -> None:
         self._settings = settings
         self._interface = interface
-        self.language = settings.language(interface)
+        self.language = settings.language(interface, complex if interface.steers else None)
         self._function_language = self.language.define_function() if settings.function else None
 
     def create(self, dice: Dice) -> Tree:
@@ -114,7 +117,8 @@ class TreeSpecies(Species[Tree]):
 
     def _program(self, tree: Tree) -> Bytecode:
         function = self._function_language.compile(tree.function) if self._function_language else None
-        actions, sensors = len(self._interface.actions), len(self._interface.sensors)
+        actions = 1 if self._interface.steers else len(self._interface.actions)
+        sensors = len(self._interface.sensors)
         state = bytecode.state_code(range(actions), self.language.compile(tree, function))
         code = bytecode.machine_code([state], 0, actions, 1, sensors, self._settings.memory)
         return Bytecode(code, self._interface)

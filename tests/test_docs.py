@@ -8,8 +8,10 @@ import pytest
 
 from tests.support import ROOT
 
+PAGES = ("runs", "controllers", "botworld", "simworld", "scenarios", "viewer")
 
-@pytest.mark.parametrize("page", ["README.md", "docs/runs.md", "docs/controllers.md", "docs/botworld.md"])
+
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
 def test_examples(page, cli, monkeypatch):
     monkeypatch.setattr("evo.run.Run.rule_met", lambda run: "generations" if run.generation >= 3 else None)
     blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)
@@ -20,11 +22,13 @@ def test_examples(page, cli, monkeypatch):
             for line in code.splitlines()
             if line.startswith("evoworlds ")
         ]
+        if language == "text":
+            continue
         if language == "python":
             exec(code, names)
         elif language == "toml":
             Path("example.toml").write_text(code)
-            commands = [["run", "example.toml"]]
+            commands = [["simulate" if "quitif" in code else "run", "example.toml"]]
         for words in commands:
             assert cli(*words).stdout
         ran += len(commands) + (language == "python")

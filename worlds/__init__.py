@@ -1,9 +1,10 @@
 """Worlds, and the tasks that are set in them."""
 
 from worlds.botworld import Herbivore, NorthWall, Tartarus
-from worlds.frames import Frame, Shape
+from worlds.frames import Film, Frame, Shape, View
+from worlds.simworld import Compete, Forage
 from worlds.task import Cases, Outcomes, Task
 
-TASKS: tuple[type[Task], ...] = (Tartarus, Herbivore, NorthWall)
+TASKS: tuple[type[Task], ...] = (Tartarus, Herbivore, NorthWall, Forage, Compete)
 
-__all__ = ["TASKS", "Cases", "Frame", "Outcomes", "Shape", "Task"]
+__all__ = ["TASKS", "Cases", "Film", "Frame", "Outcomes", "Shape", "Task", "View"]

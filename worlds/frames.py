@@ -1,19 +1,33 @@
 """What a world looks like at one moment, as plain shapes. Worlds never draw."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 
 class Shape(NamedTuple):
-    """A shape centred on (x, y), with y pointing down. `heading` is in degrees, clockwise from +x."""
+    """A shape centred on (x, y), with y pointing down. `heading` is in degrees, clockwise from +x.
 
-    form: Literal["square", "circle", "arrow"]
+    An "agent" is a disc with a spot on its heading. A "ring" is an outline, cut to a sector by `span`.
+    A "line" starts at (x, y), and `radius` is its length.
+    """
+
+    form: Literal["square", "circle", "arrow", "agent", "ring", "line"]
     x: float
     y: float
     radius: float
     colour: str
     heading: float = 0.0
     label: str = ""
+    owner: int | None = None
+    """What a click on it selects."""
+    span: float = 360.0
+
+
+class Curve(NamedTuple):
+    name: str
+    colour: str
+    values: Any
+    """An array with a value for each step so far."""
 
 
 class Frame(NamedTuple):
@@ -22,3 +36,29 @@ class Frame(NamedTuple):
     caption: str
     text: str
     """The same moment for a terminal."""
+    curves: Sequence[Curve] = ()
+    details: str = ""
+    """About what is selected."""
+
+
+class View(NamedTuple):
+    """Which of a film's layers to show, and for whom: the selected owner alone, or everyone."""
+
+    layers: frozenset[str] = frozenset()
+    selected: int | None = None
+
+
+class Film(Protocol):
+    """An episode or a simulation, as the viewer sees it."""
+
+    layers: tuple[str, ...]
+    pace: float
+    """Steps a second that are easy to follow."""
+
+    @property
+    def remaining(self) -> int | None:
+        """The steps still to come, or None if it is not over and the number is unknown."""
+
+    def advance(self, steps: int) -> None: ...
+
+    def frame(self, view: View) -> Frame: ...

@@ -13,7 +13,7 @@ from pydantic import Field
 from genomes import Controller, InputError, Interface, Lineup
 from genomes.errors import unknown
 from genomes.settings import Component
-from worlds.frames import Frame
+from worlds.frames import Film
 
 MAX_CASES = 10_000_000
 
@@ -91,7 +91,7 @@ class Task(Component):
         """Every case, where they can be enumerated."""
         return None
 
-    def frames(self, lineup: Lineup, case: Any) -> Sequence[Frame]:
+    def film(self, lineup: Lineup, case: Any) -> Film:
         """One episode, on a batch of one case."""
         raise InputError(f"task {self.name!r} cannot be replayed")
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import evo
-from genomes import Controller, Dice, GPAutomata, InputError, Interface, TableAutomata, Trees
+from genomes import Controller, Dice, GPAutomata, InputError, TableAutomata, Trees
 from tests.support import varied
 from worlds.botworld import Herbivore, Tartarus
 
@@ -86,12 +86,6 @@ def test_the_size_limit_holds_for_200_generations(kind, crossover_rate):
         task, kind, seed=1, generations=200, population=12, crossover_rate=crossover_rate, callbacks=[watch]
     )
     assert max(longest) == kind.max_nodes
-
-
-@every_kind
-def test_real_valued_sensors_are_refused_before_a_run(kind):
-    with pytest.raises(InputError, match="needs a task with discrete sensors"):
-        kind.bind(Interface(("distance",), ("go", "stop")))
 
 
 @every_kind

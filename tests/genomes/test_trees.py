@@ -59,7 +59,7 @@ def test_parsed_constants_print_back_and_mutate():
         ("2147483648", "32 bits"),
         ("store0(x0)", "unknown name 'store0'"),
         ("f(a, b) = a\nx0", "needs genome.function = true"),
-        ("__import__('os').system('exit')", "column 12"),
+        ("__import__('os').system('exit')", "column 12: expected a name"),
         ("neg(" * 100_000 + "x0" + ")" * 100_000, "more than 100 nodes"),
     ],
     ids=lambda value: value[:20],

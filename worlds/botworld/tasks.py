@@ -13,11 +13,10 @@ from pydantic import Field, model_validator
 from genomes import Controller, InputError, Interface, Lineup
 from worlds.botworld import baselines
 from worlds.botworld.board import Board, north_wall_supply
+from worlds.botworld.film import BoardFilm
 from worlds.botworld.grid import MAX_DOZERS, MAX_SIDE, Action, Plan, Scoring
 from worlds.botworld.patterns import possible_patterns
-from worlds.botworld.pictures import picture
 from worlds.botworld.starts import Scatter, Starts
-from worlds.frames import Frame
 from worlds.task import MAX_CASES, Census, Outcomes, Part, Task
 
 _MAX_MOVES = 10_000_000
@@ -96,18 +95,9 @@ class BotworldTask(Task):
             raise InputError(f"the board has its supply at {board.supply}, but the task has {plan.supply}")
         return board.as_start()
 
-    def frames(self, lineup: Lineup, case: Starts) -> list[Frame]:
-        board = self.board(case)
-        boxes = case.boxes.shape[1]
-        frames = [picture(board, f"start, score {board.score(self.scoring, boxes)}")]
-        for move, actions in enumerate(self.trace([lineup], case)[0, 0].tolist(), 1):
-            for dozer, action in enumerate(actions):
-                board.move(action, dozer)
-            names = ", ".join(Action(action).name.lower() for action in actions[:4]) + ", ..." * (
-                len(actions) > 4
-            )
-            frames.append(picture(board, f"move {move}: {names}, score {board.score(self.scoring, boxes)}"))
-        return frames
+    def film(self, lineup: Lineup, case: Starts) -> BoardFilm:
+        score = partial(Board.score, scoring=self.scoring, boxes_at_start=case.boxes.shape[1])
+        return BoardFilm(self.board(case), self.trace([lineup], case)[0, 0], score)
 
     def baselines(self) -> Mapping[str, Callable[..., Controller]]:
         return {

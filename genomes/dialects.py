@@ -1,0 +1,98 @@
+"""The language of integer trees, and that of trees over real numbers and vectors."""
+
+import math
+import re
+from functools import partial
+
+from deap import gp
+
+from genomes import real_primitives
+from genomes.bytecode import Op, instruction, real_constant
+from genomes.dice import Dice
+from genomes.errors import InputError, shorten
+from genomes.interface import Interface
+from genomes.language import Language, Node, constant, is_constant
+from genomes.primitives import PRIMITIVES, wrap
+from genomes.real_primitives import LARGEST, SIGNATURES, WRITTEN_ONLY, Real
+
+_RANDOM = re.compile(r"random([1-9][0-9]{0,8}|1000000000)")
+
+
+def language_of(interface: Interface, result: type | None = None) -> Language:
+    if interface.patterns is not None:
+        return Integers(dict.fromkeys(interface.sensors, int))
+    return Reals(
+        {name: complex if name in interface.vectors else float for name in interface.sensors}, result
+    )
+
+
+def _is_name(word: str) -> bool:
+    return word[0].isalpha() or word[0] == "_"
+
+
+class Integers(Language):
+    number = int
+    constants = (0, 1, 2)
+    test = "odd"
+    _allows_random = False
+
+    def _add_primitives(self) -> None:
+        for word, function in PRIMITIVES.items():
+            arity = function.__code__.co_argcount
+            self._add(word, (int,) * (arity + 1), instruction(Op[word.upper()], arity), function)
+
+    def add_random(self, values: int) -> None:
+        self._allows_random = True
+        self._add(f"random{values}", (int,), instruction(Op.RANDOM, values))
+
+    def _read_literal(self, word: str) -> Node:
+        if self._allows_random and _RANDOM.fullmatch(word):
+            return gp.Terminal(word, True, int)
+        if _is_name(word):
+            raise self._unknown(word)
+        if not re.fullmatch(r"[-+]?[0-9]{1,10}", word) or wrap(int(word)) != int(word):
+            raise InputError(f"{shorten(word)} is not a whole number that fits in 32 bits")
+        return constant(int(word))
+
+    def _compile_literal(self, node: Node) -> bytes:
+        if is_constant(node):
+            return instruction(Op.CONSTANT, node.value)
+        if match := _RANDOM.fullmatch(node.name):
+            return instruction(Op.RANDOM, int(match[1]))
+        raise self._unknown(node.name)
+
+    def nudge(self, value: int, dice: Dice) -> Node:
+        return constant(wrap(value + (1 if dice.random() < 0.5 else -1)))
+
+
+class Reals(Language):
+    number = float
+    constants = (0.5, 1.0, 2.0)
+    test = "positive"
+
+    def _add_primitives(self) -> None:
+        has_vectors = complex in self.pset.ins
+        for word, types in SIGNATURES.items():
+            operation = Real[word.upper()]
+            evolves = word not in WRITTEN_ONLY and (has_vectors or complex not in types)
+            code, function = instruction(operation, len(types) - 1), partial(real_primitives.apply, operation)
+            self._add(word, types, code, function, evolves)
+
+    def add_random(self, values: int) -> None:
+        self._add("random", (float,), instruction(Op.RANDOM))
+
+    def _read_literal(self, word: str) -> Node:
+        if _is_name(word):
+            raise self._unknown(word)
+        if abs(float(word)) > LARGEST:
+            raise InputError(f"{shorten(word)} is larger than {LARGEST}")
+        return constant(float(word))
+
+    def _compile_literal(self, node: Node) -> bytes:
+        if not is_constant(node):
+            raise self._unknown(node.name)
+        return real_constant(node.value)
+
+    def nudge(self, value: float, dice: Dice) -> Node:
+        moved = value * math.exp(dice.gauss(0, 0.3)) if dice.random() < 0.7 else value + dice.gauss(0, 1)
+        return constant(min(max(float(f"{moved:.3g}"), -LARGEST), LARGEST))  # short, to stay readable

@@ -1,0 +1,84 @@
+"""An episode of Botworld, as something to watch."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from worlds.botworld.board import Board
+from worlds.botworld.grid import RING, Action
+from worlds.frames import Curve, Frame, Shape, View
+
+_FLOOR, _SUPPLY, _BOX, _SENSED = "#eceae4", "#cfe3c8", "#b9772e", "#555555"
+_DOZERS = ("#1f63b5", "#c2333b", "#2a8a4a", "#7a4bb0")
+_MOST_TILES = 50 * 50
+_MOST_ACTIONS_NAMED = 4
+
+
+class BoardFilm:
+    layers: tuple[str, ...] = ("sensors", "names")
+    pace = 8.0
+
+    def __init__(self, board: Board, actions: NDArray[np.uint8], score: Callable[[Board], int]) -> None:
+        """`actions` has shape (moves, dozers)."""
+        self._board, self._actions, self._score = board, actions, score
+        self._scores = np.full(len(actions) + 1, score(board))
+        self._move = 0
+
+    @property
+    def remaining(self) -> int:
+        return len(self._actions) - self._move
+
+    def advance(self, steps: int) -> None:
+        for actions in self._actions[self._move : self._move + steps].tolist():
+            for dozer, action in enumerate(actions):
+                self._board.move(action, dozer)
+            self._move += 1
+            self._scores[self._move] = self._score(self._board)
+
+    def frame(self, view: View) -> Frame:
+        board, caption = self._board, "start"
+        if self._move:
+            names = [
+                Action(action).name.lower()
+                for action in self._actions[self._move - 1][: _MOST_ACTIONS_NAMED + 1]
+            ]
+            caption = f"move {self._move}: {', '.join(names[:_MOST_ACTIONS_NAMED])}" + ", ..." * (
+                len(names) > _MOST_ACTIONS_NAMED
+            )
+        details = (
+            ""
+            if view.selected is None
+            else f"dozer {view.selected} senses {''.join(map(str, board.sensors(view.selected)))}"
+        )
+        return Frame(
+            (-0.5, -0.5, board.width - 0.5, board.height - 0.5),
+            [*self._shapes(view)],
+            f"{caption}, score {self._scores[self._move]}",
+            str(board),
+            [Curve("score", _DOZERS[0], self._scores[: self._move + 1])],
+            details,
+        )
+
+    def _shapes(self, view: View) -> Iterator[Shape]:
+        board = self._board
+        if board.width * board.height <= _MOST_TILES:
+            yield from (
+                Shape("square", x, y, 0.47, _FLOOR) for y in range(board.height) for x in range(board.width)
+            )
+        if board.supply:
+            yield Shape("square", *board.supply, 0.47, _SUPPLY)
+        yield from (Shape("square", x, y, 0.37, _BOX) for x, y in board.boxes)
+        for number, (x, y, heading) in enumerate(board.dozers):
+            if "sensors" in view.layers and view.selected in (None, number):
+                yield from (Shape("ring", x + dx, y + dy, 0.2, _SENSED) for dx, dy in RING)
+            yield Shape(
+                "arrow",
+                x,
+                y,
+                0.42,
+                _DOZERS[number % len(_DOZERS)],
+                90 * heading - 90,
+                f"dozer {number}",
+                number,
+            )

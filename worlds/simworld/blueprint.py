@@ -1,0 +1,208 @@
+"""A scenario with every name checked and resolved. Many simulations can start from one blueprint."""
+
+from collections.abc import Callable, Iterator, Mapping
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from genomes import InputError
+from genomes.errors import located, unknown
+from worlds.simworld import do
+from worlds.simworld.definitions import Kind, KindDefinitions
+from worlds.simworld.entities import SimEntity
+from worlds.simworld.rules import Context
+from worlds.simworld.rulesystems import Rulesystems
+from worlds.simworld.scenario import At, Every, Random, Scenario, Startup
+from worlds.simworld.slots import ALL_SENSES, OTHER_AGENT, SENSED_BY, SLOTS, Role
+from worlds.simworld.world import CLAUSE, KIND, Laws
+from worlds.space.entities import checked
+from worlds.space.geometry import EDGES, Space
+from worlds.space.slots import Layout, Slot
+
+_MAX_KINDS = 1000
+_MAX_REASONS = 50
+
+Code = Mapping[str, Any] | ModuleType | None
+"""Where the names of functions are looked up."""
+
+
+class Clause(NamedTuple):
+    place: str
+    kind: Kind
+    values: dict[str, Any]
+    call: Callable[..., Any] | None
+
+
+def number_reason(reasons: dict[str, int], word: str) -> int:
+    """The bit of `agent.halting` for a reason, which is given one if it is new."""
+    if word not in reasons and len(reasons) == _MAX_REASONS:
+        raise InputError(f"there can be at most {_MAX_REASONS} different reasons for halting")
+    return reasons.setdefault(word, 1 << len(reasons))
+
+
+class Blueprint:
+    def __init__(self, scenario: Scenario, code: Code = None, memory: int = 0) -> None:
+        """`memory` makes room for the cells of a program that no kind's genome accounts for."""
+        self.scenario = scenario
+        names = vars(code) if isinstance(code, ModuleType) else code or {}
+        self.functions = {name: value for name, value in names.items() if callable(value) and name[0] != "_"}
+        self.calls_python = False
+        self.reasons = {"eating": do.EATING, "drinking": do.DRINKING, "other": do.OTHER}
+        if len(scenario.kinds) > _MAX_KINDS:
+            raise InputError(f"a scenario may have at most {_MAX_KINDS} kinds")
+
+        definitions = KindDefinitions(self)
+        self.layout = Layout(
+            [
+                *SLOTS,
+                *definitions.new_slots(),
+                Slot("memory", 0.0, "hidden", length=max(memory, definitions.memory, 2)),
+            ]
+        )
+        self.entity_class = SimEntity.with_slots(self.layout)
+        context = Context(
+            self.layout, self.functions, self.resolve, lambda word: number_reason(self.reasons, word)
+        )
+        self.rulesystems = Rulesystems(scenario, context)
+        self.kinds = definitions.define_all()
+        self.kind_list = list(self.kinds.values())
+        definitions.check_events()
+        written = [*self._clauses()]
+        self.clauses = [clause for clause, _ in written]
+        self.rulesystems.finish()
+
+        self.setup, self.always = (
+            self.resolve_at("setup", scenario.setup),
+            [self.resolve_at("always", f) for f in scenario.always],
+        )
+        self.quitif = None if isinstance(scenario.quitif, int) else self.resolve_at("quitif", scenario.quitif)
+        self.laws = self._laws([timing for _, timing in written])
+        self.kind_records = np.zeros(len(self.kinds), KIND)
+        for record, kind in zip(self.kind_records, self.kind_list, strict=True):
+            record["role"], record["watch_arrivals"] = kind.role, self._is_watched(kind)
+            record["watch_departures"] = kind.evolves or any(note.at == "death" for note in kind.spec.record)
+        self.prints_databases = bool(self.laws.templates.view(self.layout.dtype)["printdatabase"].any())
+        recorded = {note.slot for kind in self.kind_list for note in kind.spec.record}
+        # Python may read any sense, so then none is left out.
+        self.extra_senses = ALL_SENSES if self.calls_python or recorded & SENSED_BY.keys() else 0
+
+    def resolve(self, function: Any) -> Any:
+        """A function, given itself or its name; None stays None."""
+        if isinstance(function, str) and function not in self.functions:
+            if not self.functions:
+                raise InputError(f"{function!r} names a function; give the file that defines it, with --code")
+            raise unknown("function", function, self.functions)
+        self.calls_python |= function is not None
+        return self.functions[function] if isinstance(function, str) else function
+
+    def resolve_at(self, place: str, function: Any) -> Any:
+        with located(place):
+            return self.resolve(function)
+
+    def kind(self, name: str) -> Kind:
+        if (kind := self.kinds.get(str(name).lower().replace("-", "_"))) is None:
+            raise unknown("kind", name, self.kinds)
+        return kind
+
+    def index_of(self, kind: Kind) -> int:
+        return list(self.kinds).index(kind.name)
+
+    def check_slot(self, name: str, settable: bool = False) -> None:
+        known = [n for n in self.layout.public() if not settable or self.layout.slots[n].access == "set"]
+        if name not in known:
+            raise unknown("slot", name, known)
+
+    def slot_values(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        for name in given:
+            self.check_slot(name, settable=True)
+        return {name: checked(self.layout.slots[name], value) for name, value in given.items()}
+
+    def template(self, kind: Kind, values: Mapping[str, Any]) -> np.ndarray[Any, Any]:
+        return self.layout.row({**kind.values, **values, "kind_index": self.index_of(kind), "program": -1})
+
+    def _clauses(self) -> Iterator[tuple[Clause, tuple[int, int, int, float]]]:
+        """Each with its count, first cycle, period and probability."""
+        startups = [
+            self._clause(f"kinds.{name}.startup.{number}", name, clause, 0, 0, 1)
+            for name, spec in self.scenario.kinds.items()
+            for number, clause in enumerate(spec.startup)
+        ]
+        # What is placed goes first, and then the hardest to fit, so that random placement can avoid both.
+        yield from sorted(
+            startups, key=lambda s: (not {"x", "y"} <= s[0].values.keys(), s[0].kind.role != Role.OBSTACLE)
+        )
+        timed: list[tuple[str, Random | Every | At, int, int, float]] = [
+            *((f"at.{n}", c, c.cycle, 0, 1.0) for n, c in enumerate(self.scenario.at)),
+            *((f"every.{n}", c, c.cycles, c.cycles, 1.0) for n, c in enumerate(self.scenario.every)),
+            *((f"random.{n}", c, 1, 1, c.probability) for n, c in enumerate(self.scenario.random)),
+        ]
+        yield from (self._clause(place, clause.kind, clause, *timing) for place, clause, *timing in timed)  # type: ignore[arg-type]
+
+    def _clause(
+        self, place: str, kind: str, clause: Startup, first: int, every: int, probability: float
+    ) -> tuple[Clause, tuple[int, int, int, float]]:
+        with located(place):
+            values = self.slot_values(clause.slots)
+            if clause.rulesystem is not None:
+                values["system"] = self.rulesystems.index(clause.rulesystem, place)
+            if clause.count > (limit := self.scenario.world.max_entities):
+                raise InputError(f"count = {clause.count:,} is more than world.max_entities, {limit:,}")
+            found = Clause(place, self.kind(kind), values, self.resolve(clause.call))
+        return found, (clause.count, first, every, probability)
+
+    @staticmethod
+    def _is_watched(kind: Kind) -> bool:
+        recorded = any(note.at == "birth" for note in kind.spec.record)
+        return bool(kind.initial or kind.evolves or kind.spec.offspring or recorded)
+
+    def _laws(self, timings: list[tuple[int, int, int, float]]) -> Laws:
+        surface, kinds = self.scenario.world, self.kind_list
+        if (total := sum(count for count, first, _, _ in timings if first == 0)) > surface.max_entities:
+            raise InputError(
+                f"the startups make {total:,} entities, and world.max_entities is {surface.max_entities:,}"
+            )
+        templates = np.array(
+            [self.template(kind, {}) for kind in kinds]
+            + [self.template(c.kind, c.values) for c in self.clauses]
+        )
+        inherited = np.zeros((len(kinds), self.layout.width), bool)
+        for index, kind in enumerate(kinds):
+            for name in kind.inherited:
+                inherited[index, self.layout.columns[name] :][: self.layout.slots[name].columns] = True
+        clauses = [
+            (
+                len(kinds) + number,
+                count,
+                first,
+                every,
+                bool(clause.call) or self._is_watched(clause.kind),
+                probability,
+            )
+            for number, (clause, (count, first, every, probability)) in enumerate(
+                zip(self.clauses, timings, strict=True)
+            )
+        ]
+        used = [
+            len(kinds) + number
+            for number, clause in enumerate(self.clauses)
+            if clause.kind.role == Role.AGENT
+        ]
+        agents = templates.view(self.layout.dtype)[used or [self.index_of(self.kinds["basic_agent"])]]
+        roles = np.array([kind.role for kind in kinds])
+        width, height = float(surface.width), float(surface.height)
+        return Laws(
+            space=Space(EDGES.index(surface.edges), -width / 2, -height / 2, width, height),
+            most_entities=surface.max_entities,
+            newborns_leave=surface.newborns == "leave",
+            pauses_each_cycle=bool(self.always),
+            usual_range=float(np.median(np.maximum(agents["smell_range"], agents["sonar_range"]))),
+            keep_out=float((agents["radius"] + agents["collision_gap"]).max()),
+            memory_column=self.layout.columns["memory"],
+            templates=templates,
+            inherited=inherited,
+            channels=np.where(
+                (roles == Role.AGENT) & ~np.eye(len(kinds), dtype=bool), OTHER_AGENT, roles
+            ).astype(np.uint8),
+            clauses=np.array(clauses, CLAUSE),
+        )

@@ -1,0 +1,115 @@
+"""Python's share of deciding: uncompiled rulesets, the agents' databases, and the trace."""
+
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from genomes import InputError
+from worlds.simworld import senses
+from worlds.simworld.blueprint import number_reason
+from worlds.simworld.cycle import UNSENSED
+from worlds.simworld.facts import Database
+from worlds.simworld.rules import CheckedRuleset
+from worlds.simworld.slots import AGENDA_LENGTH
+from worlds.simworld.world import Event, StageType
+
+if TYPE_CHECKING:
+    from worlds.simworld.simulation import Simulation
+
+
+class Deliberation:
+    def __init__(self, simulation: "Simulation") -> None:
+        self.simulation = simulation
+        self.reasons = dict(simulation.blueprint.reasons)
+        self.databases: dict[int, Database] = {}
+        self.trace: list[tuple[int, str, str, str]] = []
+        self._engine, self._rulesystems = simulation.engine, simulation.blueprint.rulesystems
+        self._cleanups_at_sensing: dict[int, int] = {}
+        self._sightings = np.empty((64, 6))
+        self._is_printing = False
+
+    def plan_pauses(self) -> None:
+        """Have the kernel pause after sensing if an agent's database is to be printed then."""
+        asked = self._engine.store.records["printdatabase"].any()
+        self._is_printing = self.simulation.blueprint.prints_databases or bool(asked)
+        self._engine.pauses[0] = self._is_printing or self._rulesystems.pauses[0]
+
+    def run_position(self, position: int) -> None:
+        """Run the uncompiled rulesets at one position of the rulesystems."""
+        simulation, records = self.simulation, self._engine.store.records
+        rows = self._engine.world.agents[: self._engine.clock["agents"]]
+        if not self._engine.pauses[:position].any():
+            self._begin_perceiving(records, rows, position)
+        for agent in [*map(simulation.at, rows.tolist())]:
+            if not agent.alive:
+                continue
+            if position == 0 and self._is_printing and agent.printdatabase:
+                print(f"cycle {simulation.cycle}, database of {agent.name}:\n{agent.facts}", file=sys.stderr)
+            system = self._rulesystems.systems[agent.system]
+            if position < len(system) and (stage := system[position]).type == StageType.PYTHON:
+                assert stage.function
+                if simulation.scenario.trace:
+                    self._run_traced(stage.name, stage.function, agent)
+                else:
+                    stage.function(agent)
+
+    def _begin_perceiving(self, records: Any, rows: Any, position: int) -> None:
+        systems = records["system"][rows]
+        counts = records["cleanups"][rows] - self._rulesystems.cleanups_before[systems, position]
+        self._cleanups_at_sensing = dict(zip(records["id"][rows].tolist(), counts.tolist(), strict=True))
+        for id_ in records["id"][rows[self._rulesystems.cleanups_before[systems, -1] == 0]].tolist():
+            list(self.databases.get(id_, ()))  # with no cleanup, what no rule looks at is kept too
+
+    def _run_traced(self, name: str, function: Callable[..., Any], agent: Any) -> None:
+        def note(agent: Any, rule: str) -> None:
+            self.trace.append((self.simulation.cycle, agent.name, name, rule))
+
+        if isinstance(function, CheckedRuleset):
+            function(agent, note)
+            return
+        before = agent.scheduled, agent.agenda.tobytes()
+        function(agent)
+        if before != (agent.scheduled, agent.agenda.tobytes()):
+            note(agent, "")
+
+    def explain_failure(self, event: Event, agent: Any) -> None:
+        place = f"cycle {self.simulation.cycle}, {agent.name}"
+        if event == Event.BEHAVIOUR_FAILED:
+            stage = self._rulesystems.systems[agent.system][self._engine.clock["detail"]]
+            assert stage.function
+            stage.function(agent)  # uncompiled, it raises the same error with the user's line
+            raise InputError(f"{place}: {stage.name} raised an exception, but only when compiled")
+        if agent.scheduled > AGENDA_LENGTH:
+            raise InputError(f"{place}: its rules scheduled more than {AGENDA_LENGTH} actions in one cycle")
+        raise InputError(f"{place}: its rules made its position, heading, speed or a level infinite or NaN")
+
+    def database(self, agent: Any) -> Database:
+        if agent.id not in self.databases:
+            self.databases[agent.id] = Database(self, agent)
+        return self.databases[agent.id]
+
+    def forget_the_dead(self) -> None:
+        if self.databases:
+            records = self._engine.store.records
+            for id_ in self.databases.keys() - set(records["id"][records["alive"] != 0].tolist()):
+                del self.databases[id_]
+
+    def reason_bit(self, word: str) -> int:
+        return number_reason(self.reasons, word)
+
+    @property
+    def is_under_way(self) -> bool:
+        """Whether agents have sensed in this cycle and not yet acted."""
+        return bool(self._engine.clock["deciding"] and self._engine.clock["position"] != UNSENSED)
+
+    def is_perceiving(self, agent: Any) -> bool:
+        return self.is_under_way and self._cleanups_at_sensing.get(agent.id) == agent.cleanups
+
+    def survey(self, agent: Any) -> list[list[float]]:
+        """What the agent sees and touches, nearest first."""
+        world, laws = self._engine.world, self._engine.laws
+        while (count := senses.survey(world, laws, agent.row, self._sightings)) > len(self._sightings):
+            self._sightings = np.empty((2 * count, 6))
+        return sorted(self._sightings[:count].tolist(), key=lambda line: line[2])

@@ -1,0 +1,137 @@
+"""One world's arrays, and the calls into its kernels."""
+
+import functools
+from collections.abc import Sequence
+from operator import or_
+from typing import Any
+
+import numpy as np
+
+from genomes import InputError, Program
+from genomes.batch import new_bench, new_minds, pack
+from genomes.bytecode import BRANCHES, READS
+from genomes.dice import derive_seed
+from genomes.program import Bytecode
+from genomes.vectors import Tuning
+from worlds.simworld import cycle
+from worlds.simworld.blueprint import Blueprint
+from worlds.simworld.senses import TALLY
+from worlds.simworld.slots import CHANNELS, SMELL, SONAR
+from worlds.simworld.steering_interface import INTERFACE, VECTOR_SENSORS
+from worlds.simworld.world import BLOCK, CLOCK, Brains, Event, World
+from worlds.space.entities import Store
+from worlds.space.neighbours import Grid, new_grid
+
+HISTORY_RING = 1024
+_FIRST_CAPACITY = 256
+
+
+class Engine:
+    def __init__(self, blueprint: Blueprint) -> None:
+        self.blueprint = blueprint
+        self.laws = blueprint.laws
+        clock = np.zeros(1, CLOCK)
+        self.world = World(
+            clock=clock,
+            table=blueprint.layout.new_table(_FIRST_CAPACITY),
+            kinds=blueprint.kind_records.copy(),
+            streams=np.empty(1, np.uint64),
+            grid=new_grid(_FIRST_CAPACITY),
+            agents=np.empty(_FIRST_CAPACITY + 1, np.int64),
+            tour=np.empty(_FIRST_CAPACITY + 1, np.int64),
+            history=np.empty((HISTORY_RING, len(blueprint.kinds)), np.int32),
+        )
+        self.clock = clock[0]
+        self.store = Store(blueprint.layout, self.world.table, lambda: int(clock[0]["count"]))
+        self.needs = blueprint.rulesystems.needs | blueprint.extra_senses
+        self.pauses = blueprint.rulesystems.pauses.copy()
+        self._tallies = np.empty(CHANNELS, TALLY)
+        self.load_programs([])
+
+    def reset(self, seed: int) -> None:
+        """Empty the world, ready for the startup."""
+        self.world.clock[:] = 0
+        self.clock["cycle"], self.clock["next_id"], self.clock["grid_is_stale"] = -1, 1, True
+        self.world.kinds[:], self.world.streams[0] = self.blueprint.kind_records, derive_seed(seed, "world")
+
+    def load_programs(self, programs: Sequence[Bytecode]) -> list[dict[str, int]]:
+        """Replace the genomes' programs. Returns the slots with which an agent runs each."""
+        systems, code = self.blueprint.rulesystems, self.blueprint.rulesystems.code
+        batch = pack([*code.programs, *(program.code for program in programs)])
+        self.brains = Brains(
+            systems.stages,
+            self.needs,
+            self.pauses,
+            *code[:4],
+            batch=batch,
+            bench=new_bench(batch, BLOCK, np.complex128),
+            minds=new_minds(batch, BLOCK, np.complex128),
+            readings=np.empty((len(INTERFACE.sensors), BLOCK), np.complex128),
+            lanes=np.arange(BLOCK, dtype=np.uint16),
+            rows=np.empty(BLOCK, np.int64),
+            flags=np.empty((2, BLOCK), np.bool_),
+        )
+        starts = batch.starts[len(code.programs) :]
+        headers = zip(
+            batch.words[starts + READS].tolist(), batch.words[starts + BRANCHES].tolist(), strict=True
+        )
+        return [
+            {"program": number, "needs": _senses_for(*header)}
+            for number, header in enumerate(headers, len(code.programs))
+        ]
+
+    def give_kind(self, kind: str, program: Program) -> None:
+        """Let one program control every agent of a kind. Call it before the startup."""
+        values: dict[str, Any]
+        if isinstance(program, Tuning):
+            values = program.values | {
+                "system": self.blueprint.rulesystems.names.index("basic_agent_rulesystem")
+            }
+        elif isinstance(program, Bytecode) and program.interface.sensors == INTERFACE.sensors:
+            values = self.load_programs([program])[0]
+        else:
+            raise InputError("SimWorld runs trees, GP-automata and vectors that were made for it")
+        self.laws = self.laws._replace(templates=self.laws.templates.copy())
+        records = self.laws.templates.view(self.blueprint.layout.dtype)[:, 0]
+        chosen = records["kind_index"] == self.blueprint.index_of(self.blueprint.kinds[kind])
+        for name, value in values.items():
+            records[name][chosen] = value
+
+    def advance(self, until: int) -> Event:
+        while (
+            event := cycle.advance(self.world, self.laws, self.brains, until, self._tallies)
+        ) == Event.NEEDS_ROOM:
+            self.make_room(int(self.clock["detail"]))
+        if event == Event.CROWDED:
+            clause = self.blueprint.clauses[self.clock["detail"]]
+            placed = self.world.kinds[self.blueprint.index_of(clause.kind)]["alive"]
+            raise InputError(
+                f"{clause.place}: the world is too crowded to place {clause.kind.name}{placed + 1}; "
+                "start fewer, or raise world.width and world.height"
+            )
+        return Event(event)
+
+    def make_room(self, rows: int) -> None:
+        """Grow the arrays, keeping what they hold."""
+        old = self.world
+        if rows <= len(old.table):
+            return
+        capacity = max(rows, len(old.table) * 3 // 2)
+        grid = Grid(old.grid.shape, *new_grid(capacity)[1:])
+        table, agents = self.blueprint.layout.new_table(capacity), np.empty(capacity + 1, np.int64)
+        for new, kept in [
+            (table, old.table[: self.clock["count"]]),
+            (agents, old.agents),
+            *zip(grid[1:], old.grid[1:], strict=True),
+        ]:
+            new[: len(kept)] = kept
+        self.world = old._replace(table=table, grid=grid, agents=agents, tour=np.empty_like(agents))
+        self.store.use(table)
+
+
+@functools.cache
+def _senses_for(reads: int, branches: int) -> int:
+    read = (sense for bit, sense in enumerate(VECTOR_SENSORS.values()) if reads >> bit & 1)
+    return functools.reduce(
+        or_, read, SONAR | SMELL if branches > 1 else 0
+    )  # an automaton's actions use them

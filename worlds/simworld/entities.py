@@ -1,0 +1,57 @@
+"""A SimWorld entity as Python sees it: its slots, and these."""
+
+from typing import TYPE_CHECKING, Any
+
+from genomes.errors import unknown
+from worlds.simworld.slots import Cause
+from worlds.space.entities import Entity, Store
+
+if TYPE_CHECKING:
+    from worlds.simworld.facts import Database
+    from worlds.simworld.simulation import Simulation
+
+
+class SimEntity(Entity):
+    __slots__ = ("simulation",)
+    system: int
+
+    def __init__(self, store: Store, row: int, simulation: "Simulation") -> None:
+        super().__init__(store, row)
+        self.simulation = simulation
+
+    @property
+    def kind(self) -> str:
+        return str(self.simulation.blueprint.kind_list[self.kind_index].name)
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind}{self.number}"
+
+    @property
+    def facts(self) -> "Database":
+        return self.simulation.deliberation.database(self)
+
+    @property
+    def genome(self) -> Any:
+        return self.simulation.heredity.genomes.get(self.id)
+
+    @property
+    def death(self) -> str | None:
+        """Why it left the world, as in "hunger" or "collision"."""
+        return Cause(self.cause).name.lower() if self.cause else None
+
+    @property
+    def rulesystem(self) -> str:
+        return str(self.simulation.blueprint.rulesystems.names[self.system])
+
+    @rulesystem.setter
+    def rulesystem(self, name: str) -> None:
+        if name not in (names := self.simulation.blueprint.rulesystems.names):
+            raise unknown("rulesystem", name, names)
+        self.system = names.index(name)  # type: ignore[misc]
+
+    def __repr__(self) -> str:
+        return f"<{self.name}>" if self.alive else f"<entity {self.id}, gone>"
+
+
+RESERVED = frozenset(name for name in dir(SimEntity) if not name.startswith("_"))

@@ -1,0 +1,218 @@
+"""An agent's database of facts, and patterns over them.
+
+A fact is a tuple of words and numbers. Perceptions live in the agent's slots and become facts only when
+something looks at the database, so that agents without rules on facts pay nothing for them.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from genomes import InputError
+from genomes.errors import shorten, unknown
+from worlds.simworld import do
+from worlds.simworld.slots import SENSED_BY, TOUCH_FLAGS, VISION
+
+if TYPE_CHECKING:
+    from worlds.simworld.deliberation import Deliberation
+
+Fact = tuple[Any, ...]
+Bindings = dict[str, Any]
+
+MAX_FACTS = 100_000
+ACTIONS = {
+    "eating": do.EAT,
+    "drinking": do.DRINK,
+    "map_motor": do.MAP_MOTOR,
+    "moving": do.MOVE,
+    "turning": do.TURN,
+    "speeding_up": do.SPEED_UP,
+    "slowing_down": do.SLOW_DOWN,
+    "halting_for": do.HALT,
+    "facing": do.FACE,
+}
+CHANNEL_WORDS = ("agent", "obstacle", "food", "water", "other")
+_FLAGS = TOUCH_FLAGS[:4]
+_VECTORS = tuple(name for name, sense in SENSED_BY.items() if sense != VISION)
+_LEVELS = {"energylevel": "energy", "waterlevel": "water", "heading": "heading", "speed": "speed"}
+_SURVEYED = (*CHANNEL_WORDS, "touch")
+_PERCEPTIONS = dict.fromkeys((*_FLAGS, *_VECTORS, "ingest", *_SURVEYED, *_LEVELS))
+_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?")
+
+
+def as_fact(fact: str | Sequence[Any]) -> Fact:
+    """From a tuple, or from text such as "food ?size _ ...", with or without square brackets."""
+    words = fact.replace("[", " ").replace("]", " ").lower().split() if isinstance(fact, str) else fact
+    items = tuple(_item(word) if isinstance(fact, str) else word for word in words)
+    if not items:
+        raise InputError("a fact or a pattern needs at least one word")
+    for item in items:
+        if not (isinstance(item, str) or (isinstance(item, int | float) and math.isfinite(item))):
+            raise InputError(f"a fact holds words and finite numbers, not {shorten(item)}")
+    return items
+
+
+def _item(word: str) -> Any:
+    return float(word) if _NUMBER.fullmatch(word) else {"true": True, "false": False}.get(word, word)
+
+
+def variables(pattern: Fact) -> list[str]:
+    return [item[1:] for item in pattern if isinstance(item, str) and item.startswith("?")]
+
+
+def fit(pattern: Fact, fact: Fact, bindings: Bindings) -> Bindings | None:
+    """`bindings` with the pattern's variables added, or None. `_` fits any item, and `...` all the rest."""
+    if pattern[-1] == "...":
+        pattern, fact = pattern[:-1], fact[: len(pattern) - 1]
+    if len(pattern) != len(fact):
+        return None
+    for wanted, item in zip(pattern, fact, strict=True):
+        if isinstance(wanted, str) and wanted.startswith("?"):
+            if wanted[1:] not in bindings:
+                bindings = bindings | {wanted[1:]: item}
+            elif bindings[wanted[1:]] != item:
+                return None
+        elif wanted != item and wanted != "_":
+            return None
+    return bindings
+
+
+def show_fact(fact: Fact, decimals: int) -> str:
+    words = (f"{round(item, decimals):g}" if isinstance(item, float) else str(item).lower() for item in fact)
+    return f"[{' '.join(words)}]"
+
+
+def _is_wild(item: Any) -> bool:
+    return isinstance(item, str) and (item in ("_", "...") or item.startswith("?"))
+
+
+class Database:
+    """A set of facts. Changing a collision, vector, ingest or halting fact changes the slot as well."""
+
+    def __init__(
+        self, deliberation: "Deliberation", agent: Any, state: Mapping[str, Any] | None = None
+    ) -> None:
+        self._deliberation = deliberation
+        self._agent = agent
+        self._by_word: dict[Any, dict[Fact, None]] = {}
+        self._perceived_in: dict[str, int] = {}
+        self._cleanups: int = state["cleanups"] if state else agent.cleanups
+        for fact in state["facts"] if state else ():
+            self._keep(tuple(fact))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "facts": [fact for facts in self._by_word.values() for fact in facts],
+            "cleanups": self._cleanups,
+        }
+
+    def _under(self, word: Any) -> list[Fact]:
+        """The facts that begin with `word`, once cleanups and this cycle's perceptions are caught up with."""
+        agent, deliberation = self._agent, self._deliberation
+        if self._cleanups != (cleanups := agent.cleanups):
+            self._cleanups = cleanups
+            self._by_word = {word: facts for word, facts in self._by_word.items() if word not in _PERCEPTIONS}
+        if (
+            word in _PERCEPTIONS
+            and deliberation.is_perceiving(agent)
+            and self._perceived_in.get(word) != agent.simulation.cycle
+        ):
+            self._perceived_in |= dict.fromkeys(
+                _SURVEYED if word in _SURVEYED else (word,), agent.simulation.cycle
+            )
+            for fact in self._perceptions(word):
+                self._keep(fact)
+        facts = list(self._by_word.get(word, ()))
+        if word == "halting_for" and (halting := agent.halting):
+            facts += [(word, reason) for reason, bit in deliberation.reasons.items() if halting & bit]
+        return facts
+
+    def _keep(self, fact: Fact) -> None:
+        facts = self._by_word.setdefault(fact[0], {})
+        facts[fact] = None
+        if max(len(facts), len(self._by_word)) > MAX_FACTS:
+            raise InputError(
+                f"{self._agent.name} has more than {MAX_FACTS:,} facts; does it lack cleanup_ruleset?"
+            )
+
+    def _perceptions(self, word: str) -> Iterator[Fact]:
+        agent = self._agent
+        if word in _VECTORS:
+            yield word, getattr(agent, word).real, getattr(agent, word).imag
+        elif word == "ingest":
+            yield from ((word, what) for what in ("food", "water") if getattr(agent, f"ingest_{what}"))
+        elif word not in _SURVEYED:
+            yield word, getattr(agent, _LEVELS.get(word, word))
+        else:
+            for channel, size, distance, bearing, seen, touched in self._deliberation.survey(agent):
+                if seen:
+                    yield CHANNEL_WORDS[int(channel)], size, distance, bearing
+                if touched:
+                    yield "touch", CHANNEL_WORDS[int(channel)], bearing
+
+    def __iter__(self) -> Iterator[Fact]:
+        own = sorted(self._by_word.keys() - {*_PERCEPTIONS, "halting_for"}, key=str)
+        return iter([fact for word in (*own, "halting_for", *_PERCEPTIONS) for fact in self._under(word)])
+
+    def __contains__(self, pattern: str | Sequence[Any]) -> bool:
+        return bool(self.match(pattern))
+
+    def __str__(self) -> str:
+        return "\n".join(show_fact(fact, self._agent.simulation.scenario.decimals) for fact in self)
+
+    def match(self, pattern: str | Sequence[Any]) -> list[Bindings]:
+        """The values of the pattern's variables, for each fact that it fits."""
+        return [found for _, found in self.fitting(as_fact(pattern), {})]
+
+    def fitting(self, pattern: Fact, bindings: Bindings) -> list[tuple[Fact, Bindings]]:
+        candidates = self if _is_wild(pattern[0]) else self._under(pattern[0])
+        return [(fact, found) for fact in candidates if (found := fit(pattern, fact, bindings)) is not None]
+
+    def add(self, fact: str | Sequence[Any]) -> None:
+        """A fact that begins with `do` schedules that action."""
+        fact = as_fact(fact)
+        if fact[0] == "do":
+            self._schedule(fact[1:])
+        elif fact[0] == "halting_for" and len(fact) == 2:
+            self._agent.halting |= self._deliberation.reason_bit(str(fact[1]))
+        else:
+            if fact[0] in _PERCEPTIONS:
+                self._under(fact[0])
+                self._write_through(fact, present=True)
+            self._keep(fact)
+
+    def delete(self, pattern: str | Sequence[Any], bindings: Bindings | None = None) -> int:
+        """Remove every fact that the pattern fits, and return how many there were."""
+        fitting = self.fitting(as_fact(pattern), bindings or {})
+        for fact, _ in fitting:
+            if fact in self._by_word.get(fact[0], ()):
+                del self._by_word[fact[0]][fact]
+                self._write_through(fact, present=False)
+            else:
+                do.resume(self._agent, self._deliberation.reasons[fact[1]])
+        return len(fitting)
+
+    def _write_through(self, fact: Fact, present: bool) -> None:
+        word, *values = fact
+        if word in _FLAGS and len(values) == 1 and (present or values[0]):
+            setattr(self._agent, word, values[0] == present)
+        elif word in _VECTORS and len(values) == 2:
+            setattr(self._agent, word, values if present else 0j)
+        elif word == "ingest" and values in (["food"], ["water"]) and not present:
+            setattr(self._agent, f"ingest_{values[0]}", False)
+
+    def _schedule(self, action: Fact) -> None:
+        word, *amounts = action or ("",)
+        if word not in ACTIONS:
+            raise unknown("action", word, ACTIONS)
+        if not self._deliberation.is_under_way:
+            raise InputError("an action can be scheduled only while rules run")
+        if word == "halting_for":
+            amounts = [self._deliberation.reason_bit(str(amount)) for amount in amounts]
+        needed = {"turning": 1, "halting_for": 1, "facing": 2}.get(word, 0)
+        if len(amounts) != needed or any(isinstance(amount, str) for amount in amounts):
+            raise InputError(
+                f"{word} takes {needed} value{'s' * (needed != 1)}, not {show_fact(tuple(amounts), 3)}"
+            )
+        do.schedule(self._agent, ACTIONS[word], *map(float, amounts or [1]))

@@ -1,0 +1,179 @@
+"""Finish making new entities in Python: initialisers, kinds of offspring, genomes and mutation."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from genomes import Controller, InputError, Vectors
+from genomes.program import Bytecode
+from genomes.vectors import Tuning, Vector
+from worlds.simworld.definitions import Kind
+from worlds.simworld.slots import BORN, Role
+from worlds.simworld.steering_interface import INTERFACE
+
+if TYPE_CHECKING:
+    from worlds.simworld.simulation import Simulation
+
+
+class Heredity:
+    def __init__(self, simulation: "Simulation") -> None:
+        self._simulation = simulation
+        self._blueprint = simulation.blueprint
+        self.genomes: dict[int, Any] = {}
+        self.lineage: dict[int, dict[str, Any]] = {}
+        """By id, a row for every agent of a kind that evolves."""
+        self._programs: dict[int, Bytecode] = {}
+        self._slots: dict[bytes, dict[str, int]] = {}
+        self._unloaded: list[int] = []
+
+    def finish(self, entity: Any, values: Mapping[str, Any], call: Any) -> None:
+        """In order: kind defaults, initialiser, inherited values, a clause's slots and call, mutation."""
+        simulation, kind = self._simulation, self._blueprint.kinds[entity.kind]
+        parents = [simulation.entity(id_) for id_ in (entity.parent_id, entity.mate_id) if id_]
+        if entity.origin == BORN:
+            values = {name: getattr(parents[0], name) for name in kind.inherited}
+        if kind.initial:
+            kind.initial(entity, parents)
+        for name, value in values.items():
+            setattr(entity, name, value)
+        if parents:
+            kind = self._maybe_change_kind(entity, kind, parents)
+        if kind.species:
+            self.express(entity, self._genome_for(kind, parents))
+        if call:
+            call(entity)
+        if parents:
+            self._mutate_slots(entity, kind)
+        if kind.evolves:
+            self._enter(entity, kind)
+
+    def _maybe_change_kind(self, child: Any, old: Kind, parents: list[Any]) -> Kind:
+        roll = self._simulation.dice.random() if old.spec.offspring else 0.0
+        for option in old.spec.offspring:
+            if (roll := roll - option.probability) < 0:
+                new = self._blueprint.kind(option.kind)
+                if new is not old:
+                    self._become(child, old, new, parents)
+                if call := self._blueprint.resolve(option.call):
+                    call(child)
+                return new
+        return old
+
+    def _become(self, child: Any, old: Kind, new: Kind, parents: list[Any]) -> None:
+        """Take what sets the new kind apart from the old, and keep the rest."""
+        kinds, slots = self._simulation.engine.world.kinds, self._blueprint.layout.slots
+        before, after = kinds[child.kind_index], kinds[self._blueprint.index_of(new)]
+        for count in ("alive", "births"):
+            before[count] -= 1
+            after[count] += 1
+        after["numbered"] += 1
+        child.kind_index = self._blueprint.index_of(new)
+        self._simulation.engine.store.records["number"][child.row] = after["numbered"]
+        for name in (old.values.keys() | new.values.keys()) - {
+            "energy",
+            "water",
+            "x",
+            "y",
+            "heading",
+            "speed",
+        }:
+            if (value := new.values.get(name, slots[name].default)) != old.values.get(
+                name, slots[name].default
+            ):
+                setattr(child, name, value)
+        if new.initial and new.initial is not old.initial:
+            new.initial(child, parents)
+
+    def _genome_for(self, kind: Kind, parents: list[Any]) -> Any:
+        species, dice = kind.species, self._simulation.dice
+        assert species
+        inherited = [
+            species.clone(parent.genome)
+            for parent in parents
+            if parent.genome is not None and self._blueprint.kinds[parent.kind].species is species
+        ]
+        if not inherited:
+            return species.create(dice) if kind.founder is None else species.clone(kind.founder)
+        if len(inherited) == 2:
+            species.cross(inherited[0], inherited[1], dice)
+        if dice.random() < kind.spec.genome_mutation:
+            species.mutate(inherited[0], dice)
+        return inherited[0]
+
+    def express(self, agent: Any, genome: Any, sets_slots: bool = True) -> None:
+        species = self._blueprint.kinds[agent.kind].species
+        assert species
+        self.genomes[agent.id] = genome
+        (program,) = species.compile(genome)
+        if isinstance(program, Bytecode):
+            self._programs[agent.id] = program
+            self._unloaded.append(agent.id)
+        elif isinstance(program, Tuning) and sets_slots:
+            for name, value in program.values.items():
+                setattr(agent, name, max(value, self._blueprint.layout.slots[name].low))
+
+    def load_programs(self) -> None:
+        """Point new agents at their programs. Only a new program makes us pack those of the living again."""
+        if not self._unloaded:
+            return
+        engine, ids = self._simulation.engine, [id_ for id_ in self._unloaded if id_ in self._programs]
+        if any(self._programs[id_].code not in self._slots for id_ in ids):
+            distinct = {program.code: program for program in self._programs.values()}
+            self._slots = dict(zip(distinct, engine.load_programs([*distinct.values()]), strict=True))
+            ids = list(self._programs)
+        records = engine.store.records
+        rows = np.searchsorted(records["id"], ids)
+        for name in ("program", "needs"):
+            records[name][rows] = [self._slots[self._programs[id_].code][name] for id_ in ids]
+        self._unloaded.clear()
+
+    def _mutate_slots(self, child: Any, kind: Kind) -> None:
+        dice = self._simulation.dice
+        for mutation in kind.spec.mutate:
+            if dice.random() >= mutation.probability:
+                continue
+            if mutation.deviation is None:
+                self._blueprint.resolve(mutation.call)(child, mutation.slot)
+            else:
+                moved = getattr(child, mutation.slot) + dice.gauss(0, mutation.deviation)
+                setattr(child, mutation.slot, max(moved, self._blueprint.layout.slots[mutation.slot].low))
+
+    def _enter(self, agent: Any, kind: Kind) -> None:
+        names = (
+            [parameter.name for parameter in INTERFACE.parameters] if isinstance(kind.genome, Vectors) else []
+        )
+        values = {
+            name: getattr(agent, name) for name in (*names, *(mutation.slot for mutation in kind.spec.mutate))
+        }
+        traits = {name: float(value) for name, value in values.items() if not isinstance(value, complex)}
+        if kind.species and not names:
+            traits["genome_size"] = kind.species.size(agent.genome)
+        self.lineage[agent.id] = {
+            "id": agent.id,
+            "name": agent.name,
+            "kind": kind.name,
+            "parent": agent.parent_id or None,
+            "mate": agent.mate_id or None,
+            "generation": agent.generation,
+            "born": self._simulation.cycle,
+            "died": None,
+            "death": None,
+            "traits": traits,
+        }
+
+    def bury(self, entity: Any) -> None:
+        self.genomes.pop(entity.id, None)
+        self._programs.pop(entity.id, None)
+        if entity.id in self.lineage:
+            self.lineage[entity.id].update(died=self._simulation.cycle, death=entity.death)
+
+    def controller(self, agent: Any) -> Controller:
+        """Its tree or automaton, or else its gains and thresholds as a vector."""
+        kind = self._blueprint.kinds[agent.kind]
+        if kind.role != Role.AGENT:
+            raise InputError(f"{agent.name} is not an agent")
+        if kind.genome and kind.species and not isinstance(kind.genome, Vectors):
+            return Controller(kind.genome, (INTERFACE,), kind.species.clone(agent.genome))
+        genes = Vector(getattr(agent, parameter.name) for parameter in INTERFACE.parameters)
+        return Controller(kind.genome or Vectors(), (INTERFACE,), genes)

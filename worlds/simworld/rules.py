@@ -1,0 +1,187 @@
+"""Users' rules: check them, and fire them from Python. `rule_code.py` compiles the simple ones."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from genomes import InputError
+from genomes.dialects import Reals
+from genomes.errors import located, shorten, unknown
+from genomes.language import Node
+from genomes.syntax import Source
+from worlds.simworld import do
+from worlds.simworld.facts import ACTIONS, Bindings, Fact, as_fact, variables
+from worlds.simworld.scenario import Rule, Ruleset
+from worlds.space.slots import Layout
+
+_MAX_NODES = 1000
+_ARGUMENTS = {do.TURN: float, do.FACE: complex}
+
+Trace = Callable[[Any, str], None]
+
+
+class Context(NamedTuple):
+    """What the names in a rule refer to."""
+
+    layout: Layout
+    functions: Mapping[str, Any]
+    resolve: Callable[[Any], Any]
+    reason_bit: Callable[[str], int]
+
+
+def slot_types(layout: Layout) -> dict[str, type]:
+    return {
+        name: complex if isinstance(layout.slots[name].default, complex) else float
+        for name in layout.public()
+    }
+
+
+class Action(NamedTuple):
+    code: int
+    amount: float = 1.0
+    expression: list[Node] | None = None
+
+
+class CheckedRule:
+    def __init__(self, rule: Rule, number: int, context: Context) -> None:
+        self.name, self.stops = rule.name or f"rule {number}", rule.stop
+        self.match, self.unless, self.delete, self.add = (
+            self._patterns(part, getattr(rule, part)) for part in ("match", "unless", "delete", "add")
+        )
+        self._variables = {name for pattern in self.match for name in variables(pattern)}
+        if unbound := [name for fact in self.add for name in variables(fact) if name not in self._variables]:
+            raise InputError(f"add: ?{unbound[0]} is not in any pattern of match")
+        self.language = Reals(slot_types(context.layout) | dict.fromkeys(sorted(self._variables), float))
+        self.call = context.resolve(rule.call)
+        self.test: Callable[..., Any] | None = None
+        if callable(rule.when) or (rule.when in context.functions and rule.when not in context.layout.slots):
+            self.test = context.resolve(rule.when)
+        self.condition = self._parse("when", "true" if self.test else rule.when, float)
+        self.actions = [self._action(f"do.{at}", line, context) for at, line in enumerate(rule.do)]
+        settable = [name for name, slot in context.layout.slots.items() if slot.access == "set"]
+        self.assignments = []
+        for slot, text in rule.set.items():
+            if slot not in settable:
+                raise InputError(f"set: {unknown('slot', slot, settable)}")
+            kind = type(context.layout.slots[slot].default)
+            self.assignments.append(
+                (slot, kind, self._parse(f"set.{slot}", text, complex if kind is complex else float))
+            )
+
+    @staticmethod
+    def _patterns(part: str, lines: list[str]) -> list[Fact]:
+        with located(part):
+            patterns = [*map(as_fact, lines)]
+            for pattern in patterns:
+                if "..." in pattern[:-1] or not all(
+                    re.fullmatch(r"[a-z_]\w*", name) for name in variables(pattern)
+                ):
+                    raise InputError(
+                        f"in {shorten(pattern)}, a variable is ?name, and ... may only come last"
+                    )
+        return patterns
+
+    def _parse(self, place: str, text: str, result: type) -> list[Node]:
+        with located(place):
+            return self.language.parse(Source(re.sub(r"\?(?=\w)", " ", text)), _MAX_NODES, result)
+
+    def _action(self, place: str, line: str, context: Context) -> Action:
+        word, rest = re.fullmatch(r"\s*(\w*)(.*)", line.lower(), re.S).groups()  # type: ignore[union-attr]
+        if word not in ACTIONS:
+            raise InputError(f"{place}: {unknown('action', word, ACTIONS)}")
+        code, argument = ACTIONS[word], rest.strip(" \t()")
+        if code in _ARGUMENTS:
+            return Action(code, expression=self._parse(place, " " * len(word) + rest, _ARGUMENTS[code]))
+        if code == do.HALT and argument.isidentifier():
+            return Action(code, context.reason_bit(argument))
+        if code == do.HALT or argument:
+            raise InputError(
+                f"{place}: {word} takes {'one word, the reason' if code == do.HALT else 'no value'}"
+            )
+        return Action(code)
+
+    @property
+    def is_simple(self) -> bool:
+        """Whether it only reads slots and schedules actions, which a kernel can do."""
+        return not any(
+            (self.match, self.unless, self.delete, self.add, self.assignments, self.call, self.test)
+        )
+
+    @property
+    def expressions(self) -> list[list[Node]]:
+        return [self.condition, *(action.expression for action in self.actions if action.expression)]
+
+    def _value(self, nodes: list[Node], agent: Any, bindings: Bindings) -> Any:
+        def read(name: str) -> Any:
+            if isinstance(value := bindings[name] if name in self._variables else getattr(agent, name), str):
+                raise InputError(f"{self.name}: ?{name} is the word {value!r}, where a number is needed")
+            return value
+
+        return self.language.evaluate(nodes, read)
+
+    def instances(self, agent: Any) -> Iterator[Bindings]:
+        """Each way in which the rule's conditions hold."""
+        found: list[Bindings] = [{}]
+        for pattern in self.match:
+            found = [more for bindings in found for _, more in agent.facts.fitting(pattern, bindings)]
+        for bindings in found:
+            if any(agent.facts.fitting(pattern, bindings) for pattern in self.unless):
+                continue
+            if (
+                self.test(agent, **bindings)
+                if self.test
+                else self._value(self.condition, agent, bindings).real
+            ):
+                yield bindings
+
+    def fire(self, agent: Any, bindings: Bindings) -> None:
+        for pattern in self.delete:
+            agent.facts.delete(pattern, bindings)
+        for fact in self.add:
+            agent.facts.add([bindings[item[1:]] if variables((item,)) else item for item in fact])
+        for slot, kind, nodes in self.assignments:
+            value = self._value(nodes, agent, bindings)
+            setattr(agent, slot, complex(value) if kind is complex else kind(value.real))
+        for code, amount, expression in self.actions:
+            value = self._value(expression, agent, bindings) if expression else amount
+            do.schedule(agent, code, float(value.real), float(value.imag))
+        if self.call:
+            self.call(agent, **bindings)
+
+
+@dataclass
+class CheckedRuleset:
+    rules: list[CheckedRule]
+    fires_all: bool
+    cycle_limit: int
+
+    @classmethod
+    def of(cls, ruleset: Ruleset, context: Context) -> "CheckedRuleset":
+        rules = []
+        for number, rule in enumerate(ruleset.rules):
+            with located(f"rules.{number}"):
+                rules.append(CheckedRule(rule, number, context))
+        return cls(rules, ruleset.firing == "all", ruleset.cycle_limit)
+
+    @property
+    def is_simple(self) -> bool:
+        return self.cycle_limit == 1 and all(rule.is_simple for rule in self.rules)
+
+    def __call__(self, agent: Any, trace: Trace | None = None) -> None:
+        """Pass over the rules up to `cycle_limit` times, until one stops the ruleset or none fires."""
+        for _ in range(self.cycle_limit):
+            fired = False
+            for rule in self.rules:
+                instances = list(rule.instances(agent))
+                for bindings in instances if self.fires_all else instances[:1]:
+                    if trace:
+                        trace(agent, rule.name)
+                    rule.fire(agent, bindings)
+                    fired = True
+                    if rule.stops:
+                        return
+                if fired and not self.fires_all:
+                    break
+            if not fired:
+                return

@@ -1,0 +1,152 @@
+"""Save a simulation as a `.npz` file of arrays and JSON, and pick it up again."""
+
+import io
+import json
+import zipfile
+import zlib
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from genomes import InputError
+from genomes.errors import located
+from genomes.files import FORMAT_VERSION, PathLike, check_version, write_atomically
+from worlds.simworld.blueprint import Code
+from worlds.simworld.facts import Database
+from worlds.simworld.records import Note
+from worlds.simworld.scenario import Scenario
+
+if TYPE_CHECKING:
+    from worlds.simworld.simulation import Simulation
+
+Loaded = TypeVar("Loaded", bound="Simulation")
+
+_FORMAT = "evoworlds-simulation"
+_LEDGER = tuple(
+    f"{resource}_{entry}" for resource in ("energy", "water") for entry in ("entered", "spent", "lost")
+)
+# The other hidden slots matter only within a cycle, or are worked out again.
+_HIDDEN_KEPT = (
+    *("kind_index", "counted", "system", "halting", "reflex_steps", "litter", "resting", "cleanups"),
+    *("mind", "luck", "origin", "stream", "memory"),
+)
+
+
+def save(simulation: "Simulation", path: PathLike) -> None:
+    if Path(path).suffix.lower() != ".npz":
+        raise InputError(f"{path}: a simulation is saved as .npz")
+    engine, blueprint = simulation.engine, simulation.blueprint
+    if engine.laws is not blueprint.laws:
+        raise InputError("an episode of a task cannot be saved; save its controller")
+    genomes = {
+        id_: species.to_json(genome)
+        for id_, genome in simulation.heredity.genomes.items()
+        if (species := blueprint.kinds[simulation.entity(id_).kind].species)
+    }
+    state = {
+        "format": _FORMAT,
+        "version": FORMAT_VERSION,
+        "scenario": simulation.scenario.to_table(),
+        "seed": simulation.seed,
+        "clock": {name: engine.clock[name].item() for name in ("cycle", "next_id", *_LEDGER)},
+        "stream": int(engine.world.streams[0]),
+        "dice": simulation.dice.getstate(),
+        "kinds": list(blueprint.kinds),
+        "rulesystems": blueprint.rulesystems.names,
+        "reasons": simulation.deliberation.reasons,
+        "databases": {
+            id_: facts.to_json()
+            for id_, facts in simulation.deliberation.databases.items()
+            if engine.store.row_of(id_) is not None
+        },
+        "genomes": genomes,
+        "lineage": list(simulation.heredity.lineage.values()),
+        "records": simulation.records,
+        "trace": simulation.trace,
+    }
+    records = engine.store.records
+    living = records["alive"] != 0
+    # Slots are stored by name, so that the file outlives a change to the table's layout.
+    arrays = {f"slot_{name}": records[name][living] for name in (*blueprint.layout.public(), *_HIDDEN_KEPT)}
+    arrays |= {f"kind_{name}": engine.world.kinds[name] for name in ("numbered", "births", "deaths")}
+    arrays["history"] = simulation.history[: simulation.cycle + 1]
+    arrays["state"] = np.frombuffer(json.dumps(state, default=lambda z: [z.real, z.imag]).encode(), np.uint8)
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, allow_pickle=False, **arrays)
+    write_atomically(Path(path), buffer.getvalue())
+
+
+def load(cls: type[Loaded], path: PathLike, code: Code) -> Loaded:
+    with located(path):
+        try:
+            with Path(path).open("rb") as file, np.load(file, allow_pickle=False) as archive:
+                arrays = dict(archive)
+            state = json.loads(arrays["state"].tobytes())
+            if state["format"] != _FORMAT:
+                raise KeyError("format")
+            check_version(state["version"])
+            simulation = cls(Scenario(**state["scenario"]), state["seed"], code, start=False)
+            _restore_arrays(simulation, arrays, state)
+            _restore_objects(simulation, state)
+        except InputError:
+            raise
+        except OSError as error:
+            raise InputError(f"cannot read the file: {error.strerror}") from None
+        except (KeyError, IndexError, TypeError, ValueError, EOFError, zipfile.BadZipFile, zlib.error):
+            raise InputError("not a saved simulation, or a damaged one") from None
+    return simulation
+
+
+def _restore_arrays(simulation: "Simulation", arrays: dict[str, Any], state: dict[str, Any]) -> None:
+    engine, blueprint, count = simulation.engine, simulation.blueprint, len(arrays["slot_id"])
+    if (state["kinds"], state["rulesystems"]) != (list(blueprint.kinds), blueprint.rulesystems.names):
+        raise InputError("its kinds or rulesystems do not match its scenario")
+    engine.make_room(count + 1)
+    engine.clock["count"] = engine.clock["living"] = count
+    for name in ("cycle", "next_id", *_LEDGER):
+        engine.clock[name] = state["clock"][name]
+    engine.world.streams[0] = state["stream"]
+    engine.world.table[:count] = blueprint.layout.row({})
+    records = engine.store.records
+    for name in (*blueprint.layout.public(), *_HIDDEN_KEPT):
+        records[name] = arrays[f"slot_{name}"]
+    records["program"] = -1
+    # Kernels index with these unchecked.
+    states = np.array([getattr(kind.genome, "states", 1) for kind in blueprint.kind_list])
+    limits = {
+        "kind_index": len(states),
+        "system": len(state["rulesystems"]),
+        "mind": states[records["kind_index"]] + 1,
+    }
+    if any(((records[name] < 0) | (records[name] >= limit)).any() for name, limit in limits.items()):
+        raise ValueError("out of range")
+    if (
+        (records["alive"] != 1).any()
+        or (np.diff(records["id"]) <= 0).any()
+        or simulation.cycle + 1 != len(arrays["history"])
+    ):
+        raise ValueError("inconsistent")
+    for name in ("numbered", "births", "deaths"):
+        engine.world.kinds[name] = arrays[f"kind_{name}"]
+    engine.world.kinds["alive"] = np.bincount(records["kind_index"], minlength=len(states))
+    simulation.history = np.vstack([arrays["history"], simulation.history]).astype(np.int32)
+    simulation.finished_up_to = int(engine.clock["next_id"]) - 1
+
+
+def _restore_objects(simulation: "Simulation", state: dict[str, Any]) -> None:
+    version, words, spare = state["dice"]
+    simulation.dice.setstate((version, tuple(words), spare))
+    simulation.deliberation.reasons = dict(state["reasons"])
+    for id_, facts in state["databases"].items():
+        if (row := simulation.engine.store.row_of(int(id_))) is not None:
+            agent = simulation.at(row)
+            simulation.deliberation.databases[int(id_)] = Database(simulation.deliberation, agent, facts)
+    for id_, stored in state["genomes"].items():
+        agent = simulation.entity(int(id_))
+        if species := simulation.blueprint.kinds[agent.kind].species:
+            simulation.heredity.express(agent, species.from_json(stored), sets_slots=False)
+    simulation.heredity.lineage = {row["id"]: row for row in state["lineage"]}
+    for *place, value in state["records"]:
+        simulation.records.append(Note(*place, complex(*value) if isinstance(value, list) else value))  # type: ignore[call-arg]
+    simulation.deliberation.trace = [*map(tuple, state["trace"])]

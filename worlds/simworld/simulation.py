@@ -1,0 +1,299 @@
+"""A running SimWorld: the kernel, with Python's share of each cycle."""
+
+import logging
+import re
+import secrets
+from collections.abc import Callable, Iterable
+from typing import Any, Self
+
+import numpy as np
+
+from genomes import Controller, Dice, InputError, Program
+from genomes.dice import derive_seed
+from genomes.errors import unknown
+from genomes.files import PathLike
+from worlds.simworld import cycle, reports, saving
+from worlds.simworld.blueprint import Blueprint, Code
+from worlds.simworld.body import retire
+from worlds.simworld.deliberation import Deliberation
+from worlds.simworld.engine import HISTORY_RING, Engine
+from worlds.simworld.heredity import Heredity
+from worlds.simworld.records import Records
+from worlds.simworld.scenario import MAX_CYCLES, Scenario
+from worlds.simworld.slots import ALL_SENSES, Cause, Role
+from worlds.simworld.tasks import Forage
+from worlds.simworld.world import Event
+
+_ENTITY_CYCLES_AT_ONCE = 500_000  # a fraction of a second, so that an interrupt is noticed
+
+
+class Simulation:
+    """Make one from a scenario, and `run` it. Running it again continues it."""
+
+    def __init__(
+        self,
+        scenario: Scenario | Blueprint,
+        seed: int | None = None,
+        code: Code = None,
+        *,
+        start: bool = True,
+    ) -> None:
+        """`code` is a module or a mapping, with the functions that the scenario names."""
+        self.blueprint = scenario if isinstance(scenario, Blueprint) else Blueprint(scenario, code)
+        self.scenario = self.blueprint.scenario
+        seed = self.scenario.seed if seed is None else seed
+        self.seed = secrets.randbelow(10**9) if seed is None else int(seed)
+        self.engine = Engine(self.blueprint)
+        self.engine.reset(self.seed)
+        self.dice = Dice(derive_seed(self.seed, "python"))
+        """Users' functions should draw from this, so that the seed fixes their results too."""
+        self.deliberation = Deliberation(self)
+        self.heredity = Heredity(self)
+        self.records = Records(self)
+        self.history = np.zeros((HISTORY_RING, len(self.blueprint.kinds)), np.int32)
+        self.stopped: str | None = None
+        """Why it stopped before its time, if it did."""
+        self.finished_up_to = 0
+        self._is_running = self._is_broken = False
+        if start:
+            self.start()
+
+    def start(self, programs: Iterable[tuple[str, Program]] = ()) -> Self:
+        """Do the startup, with the agents of some kinds under the control of a program."""
+        for kind, program in programs:
+            self.engine.give_kind(kind, program)
+        self._advance(0)
+        if self.blueprint.setup:
+            self.blueprint.setup(self)
+        self.history[0] = self.engine.world.kinds["alive"]
+        self.records.take_timed()
+        return self
+
+    @property
+    def cycle(self) -> int:
+        return int(self.engine.clock["cycle"])
+
+    @property
+    def remaining(self) -> int | None:
+        """The cycles until the scenario ends, unless a function ends it."""
+        return None if self.blueprint.quitif else max(self.scenario.quitif - self.cycle, 0)
+
+    def run(self, cycles: int | None = None, should_stop: Callable[[], object] | None = None) -> Self:
+        """Run `cycles` more, or by default until the scenario's `quitif`."""
+        if cycles is not None and not (isinstance(cycles, int | np.integer) and 0 <= cycles <= MAX_CYCLES):
+            raise InputError(f"cycles = {cycles!r}: should be a whole number from 0 to {MAX_CYCLES:,}")
+        if self._is_running or self._is_broken:
+            raise InputError("the simulation is in the middle of a cycle, or an error left it there")
+        quitif = self.blueprint.quitif if cycles is None else None
+        target = self.cycle + (
+            cycles if cycles is not None else MAX_CYCLES if quitif else self.remaining or 0
+        )
+        self.stopped = None
+        while self.cycle < target and not self.stopped and not (quitif and quitif(self)):
+            if should_stop and should_stop():
+                self.stopped = "interrupted"
+                break
+            first = self.cycle + 1
+            most = (
+                1
+                if quitif
+                else min(HISTORY_RING, 1 + _ENTITY_CYCLES_AT_ONCE // (1 + self.engine.store.count()))
+            )
+            self._advance(min(target, self.cycle + most, self.records.next_cycle()))
+            if self.cycle >= len(self.history):
+                self.history = np.vstack([self.history, np.zeros_like(self.history)])
+            cycles_done = np.arange(first, self.cycle + 1)
+            self.history[cycles_done] = self.engine.world.history[cycles_done % HISTORY_RING]
+            if len(cycles_done):
+                self.records.take_timed()
+        return self
+
+    def _advance(self, until: int) -> None:
+        self._is_running = self._is_broken = True
+        try:
+            self.deliberation.plan_pauses()
+            while True:
+                self.heredity.load_programs()
+                event = self.engine.advance(until)
+                if event == Event.DONE or not self._handle(event):
+                    break
+            self._is_broken = False
+        finally:
+            self._is_running = False
+        self.finished_up_to = int(self.engine.clock["next_id"]) - 1
+        self.deliberation.forget_the_dead()
+
+    def _handle(self, event: Event) -> bool:
+        """Do Python's part, and return whether to go on."""
+        clock = self.engine.clock
+        if event == Event.PYTHON_RULESET:
+            self.deliberation.run_position(int(clock["position"]))
+        elif event == Event.NEWCOMERS:
+            self._finish_newcomers()
+            for function in self.blueprint.always if self.cycle else ():
+                function(self)
+            self.deliberation.plan_pauses()
+        elif event == Event.DEPARTURES:
+            records = self.engine.store.records
+            watched = self.engine.world.kinds["watch_departures"][records["kind_index"]] != 0
+            for row in np.flatnonzero(
+                watched & (records["alive"] == 0) & (records["reported"] == 0)
+            ).tolist():
+                self._depart(self.at(row))
+        elif event == Event.TOO_MANY:
+            limit = self.scenario.world.max_entities
+            self.stopped = (
+                f"stopped after cycle {self.cycle}: more than world.max_entities = {limit:,} are alive"
+            )
+            logging.getLogger("evoworlds").warning(f"The simulation {self.stopped}.")
+            return False
+        else:
+            self.deliberation.explain_failure(event, self.at(int(clock["culprit"])))
+        return True
+
+    def _finish_newcomers(self) -> None:
+        ids, kinds = self.engine.store.records["id"], self.engine.world.kinds
+        first = len(ids)
+        while first and ids[first - 1] > self.finished_up_to:
+            first -= 1
+        self.finished_up_to = int(self.engine.clock["next_id"]) - 1
+        for entity in [*map(self.at, range(first, len(ids)))]:
+            clause = self.blueprint.clauses[entity.origin] if entity.origin >= 0 else None
+            if (
+                not entity.counted
+                and not entity.reported
+                and (kinds[entity.kind_index]["watch_arrivals"] or (clause and clause.call))
+            ):
+                self._arrive(entity, clause.values if clause else {}, clause.call if clause else None)
+
+    def _arrive(self, entity: Any, values: dict[str, Any], call: Any) -> None:
+        self.heredity.finish(entity, values, call)
+        self.records.take("birth", entity)
+
+    def _depart(self, entity: Any) -> None:
+        entity.reported = 1
+        self.records.take("death", entity)
+        self.heredity.bury(entity)
+
+    # Entities
+
+    def at(self, row: int) -> Any:
+        """The entity in a row of the table."""
+        return self.blueprint.entity_class(self.engine.store, row, self)
+
+    def entities(self, kind: str | None = None) -> list[Any]:
+        """The living, or those of one kind, oldest first."""
+        records = self.engine.store.records
+        chosen = records["alive"] != 0
+        if kind is not None:
+            chosen &= records["kind_index"] == self.blueprint.index_of(self.blueprint.kind(kind))
+        return [*map(self.at, np.flatnonzero(chosen).tolist())]
+
+    @property
+    def agents(self) -> list[Any]:
+        records = self.engine.store.records
+        chosen = (records["alive"] != 0) & (
+            self.engine.world.kinds["role"][records["kind_index"]] == Role.AGENT
+        )
+        return [*map(self.at, np.flatnonzero(chosen).tolist())]
+
+    def entity(self, name: str | int) -> Any:
+        """The living entity with a name such as "basic_agent2", or with an id."""
+        records = self.engine.store.records
+        row: Any = None if isinstance(name, str) else self.engine.store.row_of(name)
+        if isinstance(name, str) and (match := re.fullmatch(r"(\w*?)([0-9]{1,18})", name.lower())):
+            kind = self.blueprint.index_of(self.blueprint.kind(match[1]))
+            row = next(
+                iter(np.flatnonzero((records["kind_index"] == kind) & (records["number"] == int(match[2])))),
+                None,
+            )
+        if row is None or not records["alive"][row]:
+            raise unknown(
+                "or dead entity",
+                name,
+                [entity.name for entity in (self.agents or self.entities())[:8]] or ["none"],
+            )
+        return self.at(int(row))
+
+    def make(self, kind: str, **slots: Any) -> Any:
+        """Add an entity now, at a free random place unless `x` and `y` are given."""
+        chosen, values = self.blueprint.kind(kind), self.blueprint.slot_values(slots)
+        if self.engine.clock["living"] >= self.scenario.world.max_entities:
+            raise InputError(
+                f"the world already has world.max_entities = {self.scenario.world.max_entities:,}"
+            )
+        self.engine.make_room(self.engine.store.count() + 2)
+        if not cycle.make(self.engine.world, self.engine.laws, self.blueprint.template(chosen, values)):
+            raise InputError(f"the world is too crowded to place another {chosen.name}")
+        entity = self.at(self.engine.store.count() - 1)
+        self.finished_up_to = entity.id
+        self._arrive(entity, values, None)
+        return entity
+
+    def remove(self, entity: Any) -> None:
+        entity = self.entity(entity) if isinstance(entity, str) else entity
+        if entity.alive:
+            world = self.engine.world
+            arrays = (
+                (self.engine.store.records, entity.row),
+                (world.kinds, entity.kind_index),
+                (world.clock, 0),
+            )
+            retire(*(array.view(np.recarray)[index] for array, index in arrays), Cause.REMOVED)  # type: ignore[call-arg]
+            self._depart(entity)
+
+    def sense_everything(self) -> None:
+        """Compute every sense from now on, for display. It changes nothing that agents do."""
+        self.engine.needs |= ALL_SENSES
+
+    # Results
+
+    @property
+    def trace(self) -> list[tuple[int, str, str, str]]:
+        """With `trace = true`: the cycle, agent, ruleset and rule of each firing."""
+        return self.deliberation.trace
+
+    @property
+    def alive(self) -> dict[str, int]:
+        return {name: row["alive"] for name, row in self.statistics().items()}
+
+    def statistics(self) -> dict[str, dict[str, Any]]:
+        """For each kind: the living, births, deaths by cause, and mean age, levels and generation."""
+        return reports.statistics(self)
+
+    def balance(self) -> dict[str, dict[str, float]]:
+        """For energy and water: what entered the world, and what is held, was spent and was lost."""
+        return reports.balance(self)
+
+    def populations(self) -> dict[str, np.ndarray[Any, Any]]:
+        """For each kind, the living after each cycle from 0."""
+        shown = reports.kinds_in_use(self)
+        return {kind.name: self.history[: self.cycle + 1, index] for index, kind in shown}
+
+    def report(self, form: str | None = None) -> str:
+        """The statistics, records and trace, as "text" or "html"."""
+        return reports.report(self, form or self.scenario.format)
+
+    def survivor(self, kind: str | None = None) -> Controller:
+        """The living agent with the most children, as a controller. Kinds that evolve come first."""
+        agents = self.entities(kind) if kind else self.agents
+        if not agents:
+            raise InputError("no agent has survived")
+        best = max(agents, key=lambda agent: (self.blueprint.kinds[agent.kind].evolves, agent.children))
+        return Forage().claim(self.heredity.controller(best))
+
+    def save(self, path: PathLike) -> None:
+        """Write a `.npz` file from which `load` goes on exactly."""
+        if self._is_running or self._is_broken:
+            raise InputError("a simulation can be saved only between cycles")
+        saving.save(self, path)
+
+    @classmethod
+    def load(cls, path: PathLike, code: Code = None) -> Self:
+        return saving.load(cls, path, code)
+
+    def __repr__(self) -> str:
+        return self.report("text")
+
+    def _repr_html_(self) -> str:
+        return self.report("html")

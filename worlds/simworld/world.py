@@ -1,0 +1,111 @@
+"""The arrays that SimWorld's kernels work on."""
+
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genomes.batch import Batch
+from genomes.interpreter import Bench, Minds
+from worlds.simworld.slots import LAYOUT, Cause
+from worlds.space.geometry import Space
+from worlds.space.neighbours import Grid
+from worlds.space.records import Table, record_reader
+
+BLOCK = 64
+"""Agents sense, decide and act in blocks of this many, so that their rows are fetched once."""
+
+Records = NDArray[Any]
+
+entity_at = record_reader(LAYOUT)
+
+
+def _dtype(ints: str, reals: str = "", *more: Any) -> np.dtype[Any]:
+    return np.dtype(
+        [*((n, "i8") for n in ints.split()), *((n, "f8") for n in reals.split()), *more], align=True
+    )
+
+
+class Event(IntEnum):
+    """Why the kernel has returned to Python."""
+
+    DONE = 0
+    NEEDS_ROOM = 1  # for `clock.detail` rows
+    NEWCOMERS = 2
+    PYTHON_RULESET = 3  # at `clock.position`
+    DEPARTURES = 4
+    TOO_MANY = 5
+    CROWDED = 6  # clause `clock.detail` found no room
+    BEHAVIOUR_FAILED = 7  # stage `clock.detail`, for row `clock.culprit`
+    BAD_AGENDA = 8  # of row `clock.culprit`
+
+
+class StageType(IntEnum):
+    NONE = 0
+    BUILT_IN = 1
+    COMPILED = 2
+    TEXT = 3
+    GENOME = 4
+    PYTHON = 5
+
+
+CLOCK = _dtype(
+    "cycle deciding position count living agents next_id grid_is_stale staged_rows detail culprit",
+    "energy_entered energy_spent energy_lost water_entered water_spent water_lost",
+)
+KIND = _dtype(
+    "role numbered alive births watch_arrivals watch_departures", "", ("deaths", "i8", (len(Cause),))
+)
+CLAUSE = _dtype("template count first every watched", "probability")  # every = 0 for once
+STAGE = _dtype("type number")  # the built-in's number, a function's address, or the text ruleset's number
+TEXT_RULESET = _dtype("first_rule last_rule fires_all")
+TEXT_RULE = _dtype("condition first_action last_action stops")  # a condition is a program's number, or -1
+TEXT_ACTION = _dtype("action amount_program", "amount")
+TEXT_INPUT = _dtype("column is_whole is_vector")
+
+
+class Laws(NamedTuple):
+    """What the scenario fixes."""
+
+    space: Space
+    most_entities: int
+    newborns_leave: bool
+    pauses_each_cycle: bool
+    usual_range: float
+    keep_out: float  # the least distance from an obstacle's surface to a new source
+    memory_column: int  # where genomes' memory cells begin
+    templates: Table  # a row for each kind, and then for each clause
+    inherited: NDArray[np.bool_]  # (kinds, columns)
+    channels: NDArray[np.uint8]  # (kinds, kinds) what the second is to an agent of the first
+    clauses: Records
+
+
+class Brains(NamedTuple):
+    """How agents decide."""
+
+    stages: Records  # (rulesystems, positions)
+    needs: NDArray[np.int64]  # (rulesystems,) senses
+    pauses: NDArray[np.bool_]  # (positions,) where Python has rules to run
+    rulesets: Records
+    rules: Records
+    actions: Records
+    inputs: Records
+    batch: Batch  # the text rules' programs, and then the genomes'
+    bench: Bench
+    minds: Minds
+    readings: NDArray[np.complex128]  # (sensors, lanes)
+    lanes: NDArray[np.uint16]  # 0, 1, 2, ...
+    rows: NDArray[np.int64]  # (lanes,) the agents on the bench
+    flags: NDArray[np.bool_]  # (2, lanes) whether a text ruleset has stopped, and whether its rule fires
+
+
+class World(NamedTuple):
+    clock: Records  # one record
+    table: Table
+    kinds: Records
+    streams: NDArray[np.uint64]  # one stream
+    grid: Grid
+    agents: NDArray[np.int64]  # this cycle's rows, oldest first
+    tour: NDArray[np.int64]  # the same in the grid's order
+    history: NDArray[np.int32]  # (a ring of cycles, kinds) the living

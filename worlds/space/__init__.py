@@ -1,0 +1,1 @@
+"""The continuous core: geometry, entities, neighbours, collisions and behaviours."""

@@ -1,0 +1,143 @@
+"""Entities as Python objects. Each is a view of a row of the table, and follows its id when rows move."""
+
+import cmath
+import numbers
+from bisect import bisect_left
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import numpy as np
+
+from genomes import InputError
+from genomes.errors import shorten, unknown
+from worlds.space.slots import Layout, Slot
+
+
+class Store:
+    """The table, in the order of the ids. The rows of the dead stay until they are closed up."""
+
+    def __init__(self, layout: Layout, table: np.ndarray[Any, Any], count: Callable[[], int]) -> None:
+        self.layout = layout
+        self.count = count
+        self.use(table)
+
+    def use(self, table: np.ndarray[Any, Any]) -> None:
+        self.table = table
+        self._records = table.view(self.layout.dtype)[:, 0]
+        self.reals = table.data.cast("B").cast("d")
+        self.ints = table.data.cast("B").cast("q")
+
+    @property
+    def records(self) -> np.ndarray[Any, Any]:
+        """Every row in use, as a structured array that shares the table's memory."""
+        return self._records[: self.count()]
+
+    def row_of(self, id_: int) -> int | None:
+        ids = self.ints[: self.count() * self.layout.width : self.layout.width]
+        row = bisect_left(ids, id_)  # NumPy's searchsorted would first copy the strided column
+        return row if row < len(ids) and ids[row] == id_ else None
+
+
+def checked(slot: Slot, value: Any) -> Any:
+    """`value` as the slot's type."""
+    kind = type(slot.default)
+    if kind is complex and isinstance(value, list | tuple) and len(value) == 2:
+        value = complex(*value) if all(isinstance(part, numbers.Real) for part in value) else value
+    wanted = {complex: numbers.Complex, float: numbers.Real, int: numbers.Integral, bool: numbers.Integral}[
+        kind
+    ]
+    if not isinstance(value, wanted | np.bool_) or not cmath.isfinite(value):
+        what = {
+            complex: "a vector [x, y]",
+            float: "a finite number",
+            int: "a whole number",
+            bool: "true or false",
+        }
+        raise InputError(f"{slot.name} = {shorten(value)}: should be {what[kind]}")
+    if kind is not complex and value < slot.low:  # type: ignore[operator]
+        raise InputError(f"{slot.name} = {value}: should be at least {slot.low:g}")
+    return kind(value)
+
+
+def _refusal(name: str) -> Callable[[Any, Any], None]:
+    def refuse(entity: Any, value: Any) -> None:
+        raise InputError(f"{name} cannot be set")
+
+    return refuse
+
+
+class Entity:
+    """Its slots are attributes. Two views of one entity are equal."""
+
+    __slots__ = ("_id", "_start", "_store")
+    _layout: ClassVar[Layout]
+
+    def __init__(self, store: Store, row: int) -> None:
+        self._store = store
+        self._start = row * store.layout.width
+        self._id = store.ints[self._start]
+
+    def _find(self) -> int:
+        """Where its row begins now."""
+        if (row := self._store.row_of(self._id)) is None:
+            raise InputError(f"entity {self._id} has left the world")
+        self._start = row * self._store.layout.width
+        return self._start
+
+    def _is_alive(self) -> bool:
+        row = self._store.row_of(self._id) if self._store.ints[self._start] != self._id else self.row
+        return row is not None and bool(self._store.ints[row * self._layout.width + 1])
+
+    # These two outlast the entity's row.
+    alive: Any = property(_is_alive, _refusal("alive"))
+    id: Any = property(lambda self: self._id, _refusal("id"))
+
+    @property
+    def row(self) -> int:
+        start = self._start if self._store.ints[self._start] == self._id else self._find()
+        return start // self._layout.width
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Entity) and other._store is self._store and other._id == self._id
+
+    def __hash__(self) -> int:
+        return hash(self._id)
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(str(unknown("slot", name, self._layout.public())))
+
+    @classmethod
+    def with_slots(cls, layout: Layout) -> type[Any]:
+        """A subclass with a property for each slot of `layout`."""
+        properties = {
+            name: _property(slot, layout.columns[name])
+            for name, slot in layout.slots.items()
+            if name not in dir(cls)
+        }
+        return type(cls.__name__, (cls,), {"__slots__": (), "_layout": layout, **properties})
+
+
+def _property(slot: Slot, column: int) -> property:
+    # Uncompiled behaviours spend most of their time here, so the common paths are spelled out.
+    kind, low, length = type(slot.default), slot.low, slot.length
+
+    def get(self: Entity) -> Any:
+        store, start = self._store, self._start
+        at = (start if store.ints[start] == self._id else self._find()) + column
+        if kind is float:
+            return store.reals[at] if length == 1 else store.reals[at : at + length]
+        return complex(store.reals[at], store.reals[at + 1]) if kind is complex else kind(store.ints[at])
+
+    def put(self: Entity, value: Any) -> None:
+        store, start = self._store, self._start
+        at = (start if store.ints[start] == self._id else self._find()) + column
+        if type(value) is not kind or kind is complex or value.real < low or value - value != 0:
+            value = checked(slot, value)
+        if kind is float:
+            store.reals[at] = value
+        elif kind is complex:
+            store.reals[at], store.reals[at + 1] = value.real, value.imag
+        else:
+            store.ints[at] = value
+
+    return property(get, _refusal(slot.name) if slot.access == "read" else put)

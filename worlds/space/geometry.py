@@ -1,0 +1,83 @@
+"""The plane, the box and the torus. Points and vectors are complex numbers.
+
+These functions, like all the inlined ones of the core, run in kernels and as plain Python.
+"""
+
+import math
+from typing import NamedTuple
+
+from genomes import interpreter, real_primitives
+from genomes.jit import inline
+
+assert interpreter  # importing it lets kernels call the three functions below
+angle, degrees, length = real_primitives.angle, real_primitives.degrees, real_primitives.length
+
+EDGES = ("plane", "box", "torus")
+PLANE, BOX, TORUS = range(3)
+
+
+class Space(NamedTuple):
+    """An area. On the plane it is only where things appear."""
+
+    edges: int
+    left: float
+    bottom: float
+    width: float
+    height: float
+
+
+@inline
+def squared(vector: complex) -> float:
+    return vector.real * vector.real + vector.imag * vector.imag
+
+
+@inline
+def scaled(vector: complex, factor: float) -> complex:
+    return complex(vector.real * factor, vector.imag * factor)
+
+
+@inline
+def direction(heading: float) -> complex:
+    radians = heading * (math.pi / 180)
+    return complex(math.cos(radians), math.sin(radians))
+
+
+@inline
+def offset(space: Space, source: complex, target: complex) -> complex:
+    """The shortest way between two points of the space."""
+    way = target - source
+    if space.edges != TORUS:
+        return way
+    return complex(_nearest_image(way.real, space.width), _nearest_image(way.imag, space.height))
+
+
+@inline
+def _nearest_image(distance: float, period: float) -> float:
+    return distance - period * ((distance > period / 2) - (distance < -period / 2))
+
+
+@inline
+def confine(space: Space, point: complex, radius: float) -> complex:
+    """The point wrapped round a torus, or stopped where something of this radius meets a box's walls."""
+    x, y = point.real, point.imag
+    if space.edges == TORUS:
+        return complex(_wrap(x, space.left, space.width), _wrap(y, space.bottom, space.height))
+    if space.edges == BOX:
+        return complex(
+            _clamp(x, space.left, space.width, radius), _clamp(y, space.bottom, space.height, radius)
+        )
+    return point
+
+
+@inline
+def _wrap(value: float, low: float, period: float) -> float:
+    if low <= value < low + period:
+        return value
+    value = low + (value - low) % period
+    return value if value < low + period else low
+
+
+@inline
+def _clamp(value: float, low: float, size: float, radius: float) -> float:
+    margin = min(radius, size / 2)
+    return min(max(value, low + margin), low + size - margin)
