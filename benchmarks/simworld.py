@@ -87,7 +87,7 @@ def rate(changes, seed, cycles=CYCLES):
     if isinstance(changes, str):
         scenario = load_scenario("basic", {"kinds.basic_agent.rulesystem": "evolved_rulesystem"})
         (program,) = Controller.parse(changes, Forage().roles[0]).lineup()
-        simulation = Simulation(scenario, seed, start=False).start([("basic_agent", program)]).run(cycles)
+        simulation = Simulation(scenario, seed, start=False).start({"basic_agent": program}).run(cycles)
     else:
         simulation = evo.simulate("basic", changes, cycles=cycles, seed=seed)
     return simulation.populations()["basic_agent"].sum() / (time.perf_counter() - began)

@@ -45,15 +45,15 @@ class Lens(NamedTuple):
 def draw(frame: Frame, view: View, side: int, focus: Point | None = None) -> Image.Image:
     """The world, `side` pixels across, beside a magnified part and the frame's curves.
 
-    The magnified part follows what is selected, and otherwise shows `focus` or the middle.
+    The magnified part follows what is selected, and otherwise shows `focus` or the frame's own.
     """
     whole, small = Lens.whole(frame, side), side // 2
     image = Image.new("RGB", (side + small + 3 * MARGIN, side + 2 * MARGIN + CAPTION), _PAPER)
-    left, top, right, bottom = frame.bounds
+    left, top = frame.bounds[:2]
     chosen = next(
         (shape for shape in frame.shapes if shape.owner is not None and shape.owner == view.selected), None
     )
-    x, y = (chosen.x, chosen.y) if chosen else focus or ((left + right) / 2, (top + bottom) / 2)
+    x, y = (chosen.x, chosen.y) if chosen else focus or frame.focus
     span = max(_MAGNIFIED_SHARE * side / whole.scale, 3)
     close = Lens(x - span / 2, y - span / 2, small / span, small, small)
 

@@ -13,6 +13,7 @@ from evo.run import LOG_COLUMNS, Run
 from evo.scores import Score
 from evo.searches import SearchState
 from evo.searches.base import STOPPING_RULES
+from evo.simulation_files import STATE
 from genomes import InputError
 from genomes.controller import StoredController
 from genomes.errors import located
@@ -55,6 +56,8 @@ class RunFolder:
     def require_run(self) -> None:
         if not self.holds_run:
             why = "it has no experiment.toml" if self.path.is_dir() else "there is no such folder"
+            if (self.path / STATE).exists():
+                why = "it holds a simulation; see its populations.png, and survivor.json if agents evolved"
             raise InputError(f"{self.path} is not a run folder: {why}")
 
     def require_empty(self) -> None:

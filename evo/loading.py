@@ -65,7 +65,9 @@ def controller_and_task(source: ControllerSource, task: TaskSource) -> tuple[Con
         )
     path = Path(source)
     if os.path.isdir(path):  # noqa: PTH112 (a baseline's options may not make a valid path)
-        path = path / RunFolder(path).champion.name
+        if not (folder := RunFolder(path)).champion.exists():
+            folder.require_run()
+        path = folder.champion
     if path.suffix.lower() == ".json":
         with located(path):
             stored = StoredController.read(path)

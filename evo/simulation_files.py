@@ -10,7 +10,7 @@ from genomes.files import PathLike, write_atomically
 if TYPE_CHECKING:
     from worlds.simworld.simulation import Simulation
 
-_STATE = "simulation.npz"
+STATE = "simulation.npz"
 
 
 def check_destinations(
@@ -24,7 +24,7 @@ def check_destinations(
         return
     continues_it = isinstance(source, str | os.PathLike) and Path(source).resolve() in (
         folder.resolve(),
-        (folder / _STATE).resolve(),
+        (folder / STATE).resolve(),
     )
     if not continues_it:
         raise InputError(f"{folder} is not empty; choose a new folder, or continue the simulation in it")
@@ -55,4 +55,5 @@ def write_results(simulation: "Simulation", log: PathLike | None, out: PathLike 
         if simulation.agents:
             simulation.survivor().save(folder / "survivor.json")
     plot_simulation(simulation, folder / "populations.png")
-    simulation.save(folder / _STATE)
+    if not simulation.is_broken:
+        simulation.save(folder / STATE)

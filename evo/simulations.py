@@ -1,5 +1,6 @@
 """Run a world without a search."""
 
+import logging
 import os
 import queue
 import signal
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from evo import animation, windows
 from evo.interrupts import Interrupts
 from evo.scenarios import CodeSource, load_code, load_scenario
-from evo.simulation_files import check_destinations, write_results
+from evo.simulation_files import STATE, check_destinations, write_results
 from genomes import InputError
 from genomes.errors import located
 from genomes.files import PathLike, write_atomically
@@ -50,28 +51,37 @@ def simulate(
         raise InputError(f"cycles = {cycles}: should be from 0 to {MAX_CYCLES:,}")
     if gif and (watch or step):
         raise InputError("a GIF is made without the window and without step mode")
+    if layers and not (gif or watch):
+        raise InputError("layers are drawn only in the window or a GIF")
     check_destinations(scenario, gif, log, out)
     simulation = _begin(scenario, changes, seed, code)
     if out is not None:
         simulation.scenario.to_table()  # refuses now what could not be saved later
 
     from worlds.simworld.film import SimulationFilm
-    from worlds.simworld.step_mode import StepMode
 
-    interrupts = Interrupts()
+    interrupts, begun = Interrupts(), simulation.cycle
+    if begun and cycles is None and simulation.remaining == 0:
+        logging.getLogger("evoworlds").warning(
+            "This simulation has reached its quitif; give cycles to run more."
+        )
     with nullcontext() if step and not watch else interrupts:
-        if not (watch or step or gif):
-            simulation.run(cycles, lambda: interrupts.received)
-        else:
-            film = SimulationFilm(simulation, cycles, lambda: interrupts.received)
-            view = animation.view_of(film, layers)
-            if gif:
-                write_atomically(Path(gif), animation.gif(film, view))
-            elif watch:
-                _watch(film, view, StepMode(film) if step else None, interrupts)
+        try:
+            if not (watch or step or gif):
+                simulation.run(cycles, lambda: interrupts.received)
             else:
-                _step(StepMode(film), interrupts)
-        write_results(simulation, log, out)
+                _show(
+                    SimulationFilm(simulation, cycles, lambda: interrupts.received),
+                    layers,
+                    gif,
+                    watch,
+                    step,
+                    interrupts,
+                )
+        finally:
+            # After an error in the user's code, what was recorded until then is still worth having.
+            if simulation.cycle > begun or not sys.exception():
+                write_results(simulation, log, out)
     if interrupts.received == signal.SIGTERM:
         raise SystemExit(128 + signal.SIGTERM)
     return simulation
@@ -98,7 +108,7 @@ def _begin(
         raise InputError("a simulation that has begun keeps its seed and settings")
     if is_path:
         path = Path(source)
-        return Simulation.load(path / "simulation.npz" if path.is_dir() else path, load_code(code))
+        return Simulation.load(path / STATE if path.is_dir() else path, load_code(code))
     if not isinstance(source, Simulation):
         raise InputError(
             f"expected a scenario, its name or file, or a simulation, not {type(source).__name__}"
@@ -106,8 +116,27 @@ def _begin(
     return source
 
 
+def _show(
+    film: "SimulationFilm",
+    layers: Iterable[str],
+    gif: PathLike | None,
+    watch: bool,
+    step: bool,
+    interrupts: Interrupts,
+) -> None:
+    from worlds.simworld.step_mode import StepMode
+
+    view = animation.view_of(film, layers)
+    if gif:
+        write_atomically(Path(gif), animation.gif(film, view))
+    elif watch:
+        _watch(film, view, StepMode(film) if step else None, interrupts)
+    else:
+        _step(StepMode(film), interrupts)
+
+
 def _is_saved(path: Path) -> bool:
-    return path.suffix.lower() == ".npz" or (path / "simulation.npz").is_file()
+    return path.suffix.lower() == ".npz" or (path / STATE).is_file()
 
 
 def _answer(mode: "StepMode", line: str) -> None:

@@ -39,6 +39,8 @@ class Frame(NamedTuple):
     curves: Sequence[Curve] = ()
     details: str = ""
     """About what is selected."""
+    focus: tuple[float, float] = (0.0, 0.0)
+    """What to magnify until the user chooses."""
 
 
 class View(NamedTuple):

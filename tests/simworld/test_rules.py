@@ -188,3 +188,14 @@ def test_a_built_in_ruleset_can_be_replaced_and_the_trace_names_what_fired():
 def test_impossible_actions_are_errors(behaviour, message):
     with pytest.raises(InputError, match=message):
         lone([behaviour])[0].run(1)
+
+
+def test_a_behaviour_halts_for_a_reason_compiled_or_not():
+    @compiled
+    def stop(agent):
+        do.halting_for(agent, do.OTHER)
+
+    simulation, agent = lone([stop], speed=3)
+    assert (simulation.run(1) and agent.speed, list(agent.facts)) == (0, [("halting_for", "other")])
+    with pytest.raises(TypeError, match=r"do\.EATING"):
+        lone([lambda agent: do.halting_for(agent, "eating")])[0].run(1)

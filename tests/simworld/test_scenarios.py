@@ -335,3 +335,58 @@ def test_step_mode_and_a_gif_from_the_command(cli, monkeypatch):
         "did you mean 'sonar'"
         in cli("simulate", "basic", "--gif", "x.gif", "--layer", "sonr", expect=2).stderr
     )
+
+
+@pytest.mark.parametrize(
+    ("kind", "message"),
+    [
+        ({"genome": {"name": "tree"}, "rulesystem": "basic_agent_rulesystem"}, "would never run"),
+        ({"rulesystem": "evolved_rulesystem"}, "genome_ruleset needs"),
+    ],
+)
+def test_a_genome_and_its_ruleset_come_together(kind, message):
+    with pytest.raises(InputError, match=f"kinds.basic_agent.startup.0: .*{message}"):
+        Simulation(Scenario(kinds={"basic_agent": kind | {"startup": 1}}))
+
+
+def test_rules_that_can_never_fire_are_pointed_out(caplog):
+    rulesets = {
+        "early": [{"match": "energy ?e"}, {"match": "mine", "add": "mine"}],
+        "late": [{"match": "speed _"}],
+        "spare": [],
+    }
+    lone(["early", "cleanup_ruleset", "late"], {"rulesets": rulesets})
+    assert caplog.messages == [
+        "Warning: rulesets.spare is in no rulesystem.",
+        "Warning: early, rule 0: nothing adds a fact that begins with 'energy'; "
+        "the nearest is 'energylevel'.",
+        "Warning: late, rule 0: cleanup_ruleset has already dropped the 'speed' facts.",
+    ]
+
+
+def test_a_derived_kind_mutates_and_is_recorded_like_its_base():
+    base = {
+        "offspring": {"kind": "derived", "probability": 1},
+        "mutate": {"slot": "food_factor", "probability": 1, "deviation": 3},
+        "record": {"slot": "food_factor", "at": "birth"},
+    }
+    simulation, _ = lone([], {"kinds": {"basic_agent": base, "derived": {"base": "basic_agent"}}}, **FERTILE)
+    child = simulation.run(1).entity("derived1")
+    assert simulation.records[-1].value == child.food_factor != 20
+    assert simulation.heredity.lineage[child.id]["traits"] == {"food_factor": child.food_factor}
+
+
+def test_an_error_in_the_users_code_keeps_what_was_recorded(tmp_path):
+    def fail(simulation):
+        return 1 / (50 - simulation.cycle)
+
+    with pytest.raises(ZeroDivisionError):
+        evo.simulate(
+            "placed",
+            {"always": fail, "kinds.basic_agent.record": {"slot": "x", "every": 10}},
+            seed=1,
+            out=tmp_path,
+        )
+    assert (tmp_path / "records.csv").read_text().count("\n") == 1 + 2 * 4
+    assert (tmp_path / "populations.csv").read_text().splitlines()[-1].startswith("50,2,1,")
+    assert "an error ended cycle 50" in (tmp_path / "report.txt").read_text()

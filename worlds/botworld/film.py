@@ -58,6 +58,7 @@ class BoardFilm:
             str(board),
             [Curve("score", _DOZERS[0], self._scores[: self._move + 1])],
             details,
+            board.dozers[0][:2],
         )
 
     def _shapes(self, view: View) -> Iterator[Shape]:

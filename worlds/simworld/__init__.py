@@ -8,6 +8,7 @@ from worlds.simworld.scenario import Rule, Ruleset, Scenario
 from worlds.simworld.tasks import Compete, Forage
 
 if TYPE_CHECKING:
+    from worlds.simworld import do
     from worlds.simworld.simulation import Simulation
     from worlds.space.behaviours import chance, compiled
 
@@ -21,6 +22,7 @@ __all__ = [
     "Simulation",
     "chance",
     "compiled",
+    "do",
 ]
 
 # These need Numba, which commands such as `list` should not wait for.

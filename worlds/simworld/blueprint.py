@@ -110,6 +110,8 @@ class Blueprint:
 
     def check_slot(self, name: str, settable: bool = False) -> None:
         known = [n for n in self.layout.public() if not settable or self.layout.slots[n].access == "set"]
+        if name not in known and name in self.layout.public():
+            raise InputError(f"{name} cannot be set")
         if name not in known:
             raise unknown("slot", name, known)
 

@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from worlds.simworld.blueprint import Blueprint
 
 
+_DERIVED = ("offspring", "mutate", "record", "genome_mutation")
+
+
 @dataclass
 class Kind:
     name: str
@@ -110,6 +113,11 @@ class KindDefinitions:
         else:
             base = self._define_kind(parent, (*path, name))
 
+        if spec.rulesystem is not None and base.role != Role.AGENT:
+            raise InputError(f"{place}.rulesystem: only agents have one")
+        spec = spec.replace(
+            **{key: getattr(base.spec, key) for key in _DERIVED if key not in spec.model_fields_set}
+        )
         colour = base.colour
         if name not in KINDS and base.role == Role.AGENT:
             colour = NEW_AGENT_COLOURS[list(self._specs).index(name) % len(NEW_AGENT_COLOURS)]

@@ -74,6 +74,8 @@ def slowing_down(agent: Agent, times: int = 1) -> None:
 @inline
 def halting_for(agent: Agent, reason: int) -> None:
     """Stop, and stay halted until `resume` takes the reason away."""
+    if not isinstance(reason, int):
+        raise TypeError("the reason should be do.EATING, do.DRINKING or do.OTHER")
     schedule(agent, HALT, float(reason), 0.0)
 
 

@@ -37,7 +37,7 @@ _FLAGS = TOUCH_FLAGS[:4]
 _VECTORS = tuple(name for name, sense in SENSED_BY.items() if sense != VISION)
 _LEVELS = {"energylevel": "energy", "waterlevel": "water", "heading": "heading", "speed": "speed"}
 _SURVEYED = (*CHANNEL_WORDS, "touch")
-_PERCEPTIONS = dict.fromkeys((*_FLAGS, *_VECTORS, "ingest", *_SURVEYED, *_LEVELS))
+PERCEPTIONS = dict.fromkeys((*_FLAGS, *_VECTORS, "ingest", *_SURVEYED, *_LEVELS))
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?")
 
 
@@ -83,7 +83,7 @@ def show_fact(fact: Fact, decimals: int) -> str:
     return f"[{' '.join(words)}]"
 
 
-def _is_wild(item: Any) -> bool:
+def is_wild(item: Any) -> bool:
     return isinstance(item, str) and (item in ("_", "...") or item.startswith("?"))
 
 
@@ -112,9 +112,9 @@ class Database:
         agent, deliberation = self._agent, self._deliberation
         if self._cleanups != (cleanups := agent.cleanups):
             self._cleanups = cleanups
-            self._by_word = {word: facts for word, facts in self._by_word.items() if word not in _PERCEPTIONS}
+            self._by_word = {word: facts for word, facts in self._by_word.items() if word not in PERCEPTIONS}
         if (
-            word in _PERCEPTIONS
+            word in PERCEPTIONS
             and deliberation.is_perceiving(agent)
             and self._perceived_in.get(word) != agent.simulation.cycle
         ):
@@ -152,8 +152,8 @@ class Database:
                     yield "touch", CHANNEL_WORDS[int(channel)], bearing
 
     def __iter__(self) -> Iterator[Fact]:
-        own = sorted(self._by_word.keys() - {*_PERCEPTIONS, "halting_for"}, key=str)
-        return iter([fact for word in (*own, "halting_for", *_PERCEPTIONS) for fact in self._under(word)])
+        own = sorted(self._by_word.keys() - {*PERCEPTIONS, "halting_for"}, key=str)
+        return iter([fact for word in (*own, "halting_for", *PERCEPTIONS) for fact in self._under(word)])
 
     def __contains__(self, pattern: str | Sequence[Any]) -> bool:
         return bool(self.match(pattern))
@@ -166,7 +166,7 @@ class Database:
         return [found for _, found in self.fitting(as_fact(pattern), {})]
 
     def fitting(self, pattern: Fact, bindings: Bindings) -> list[tuple[Fact, Bindings]]:
-        candidates = self if _is_wild(pattern[0]) else self._under(pattern[0])
+        candidates = self if is_wild(pattern[0]) else self._under(pattern[0])
         return [(fact, found) for fact in candidates if (found := fit(pattern, fact, bindings)) is not None]
 
     def add(self, fact: str | Sequence[Any]) -> None:
@@ -177,7 +177,7 @@ class Database:
         elif fact[0] == "halting_for" and len(fact) == 2:
             self._agent.halting |= self._deliberation.reason_bit(str(fact[1]))
         else:
-            if fact[0] in _PERCEPTIONS:
+            if fact[0] in PERCEPTIONS:
                 self._under(fact[0])
                 self._write_through(fact, present=True)
             self._keep(fact)

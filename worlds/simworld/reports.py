@@ -95,14 +95,14 @@ def _tables(simulation: "Simulation") -> dict[str, Table]:
         if "births" not in row
     ]
     causes = {role: [cause.name.lower() for cause in _CAUSES[role]] for role in (Role.AGENT, Role.FOOD)}
-    tables: dict[str, Table] = {
+    tables: dict[str, Table] = {  # the long ones first, so that the statistics stay on the screen
+        "Records": (Note._fields, simulation.records),
+        "Rules fired": (["cycle", "agent", "ruleset", "rule"], simulation.trace),
         "Agents: counts, deaths by cause, and means of the living": (
             ["kind", "alive", "births", *causes[Role.AGENT], *_MEANS],
             agents,
         ),
         "Other entities": (["kind", "present", *causes[Role.FOOD]], things),
-        "Records": (Note._fields, simulation.records),
-        "Rules fired": (["cycle", "agent", "ruleset", "rule"], simulation.trace),
     }
     return {title: table for title, table in tables.items() if table[1]}
 

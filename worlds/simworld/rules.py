@@ -62,6 +62,8 @@ class CheckedRule:
         settable = [name for name, slot in context.layout.slots.items() if slot.access == "set"]
         self.assignments = []
         for slot, text in rule.set.items():
+            if slot in context.layout.public() and slot not in settable:
+                raise InputError(f"set: {slot} cannot be set")
             if slot not in settable:
                 raise InputError(f"set: {unknown('slot', slot, settable)}")
             kind = type(context.layout.slots[slot].default)
@@ -91,6 +93,8 @@ class CheckedRule:
         if word not in ACTIONS:
             raise InputError(f"{place}: {unknown('action', word, ACTIONS)}")
         code, argument = ACTIONS[word], rest.strip(" \t()")
+        if code in _ARGUMENTS and not argument:
+            raise InputError(f"{place}: {word} takes {'degrees' if code == do.TURN else 'a vector'}")
         if code in _ARGUMENTS:
             return Action(code, expression=self._parse(place, " " * len(word) + rest, _ARGUMENTS[code]))
         if code == do.HALT and argument.isidentifier():

@@ -3,7 +3,7 @@
 import logging
 import re
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from genomes import Controller, Dice, InputError, Program
 from genomes.dice import derive_seed
 from genomes.errors import unknown
 from genomes.files import PathLike
-from worlds.simworld import cycle, reports, saving
+from worlds.simworld import checks, cycle, reports, saving
 from worlds.simworld.blueprint import Blueprint, Code
 from worlds.simworld.body import retire
 from worlds.simworld.deliberation import Deliberation
@@ -54,13 +54,15 @@ class Simulation:
         self.stopped: str | None = None
         """Why it stopped before its time, if it did."""
         self.finished_up_to = 0
-        self._is_running = self._is_broken = False
+        self._is_running = self.is_broken = False
         if start:
             self.start()
 
-    def start(self, programs: Iterable[tuple[str, Program]] = ()) -> Self:
+    def start(self, programs: Mapping[str, Program] | None = None) -> Self:
         """Do the startup, with the agents of some kinds under the control of a program."""
-        for kind, program in programs:
+        checks.check_genomes_run(self.blueprint, programs or ())
+        checks.warn_of_idle_rules(self.blueprint)
+        for kind, program in (programs or {}).items():
             self.engine.give_kind(kind, program)
         self._advance(0)
         if self.blueprint.setup:
@@ -82,7 +84,7 @@ class Simulation:
         """Run `cycles` more, or by default until the scenario's `quitif`."""
         if cycles is not None and not (isinstance(cycles, int | np.integer) and 0 <= cycles <= MAX_CYCLES):
             raise InputError(f"cycles = {cycles!r}: should be a whole number from 0 to {MAX_CYCLES:,}")
-        if self._is_running or self._is_broken:
+        if self._is_running or self.is_broken:
             raise InputError("the simulation is in the middle of a cycle, or an error left it there")
         quitif = self.blueprint.quitif if cycles is None else None
         target = self.cycle + (
@@ -99,17 +101,25 @@ class Simulation:
                 if quitif
                 else min(HISTORY_RING, 1 + _ENTITY_CYCLES_AT_ONCE // (1 + self.engine.store.count()))
             )
-            self._advance(min(target, self.cycle + most, self.records.next_cycle()))
-            if self.cycle >= len(self.history):
-                self.history = np.vstack([self.history, np.zeros_like(self.history)])
-            cycles_done = np.arange(first, self.cycle + 1)
-            self.history[cycles_done] = self.engine.world.history[cycles_done % HISTORY_RING]
-            if len(cycles_done):
+            try:
+                self._advance(min(target, self.cycle + most, self.records.next_cycle()))
+            finally:
+                self._extend_history(first)
+            if self.cycle >= first:
                 self.records.take_timed()
         return self
 
+    def _extend_history(self, first: int) -> None:
+        if self.cycle >= len(self.history):
+            self.history = np.vstack([self.history, np.zeros_like(self.history)])
+        cycles = np.arange(first, self.cycle + 1)
+        self.history[cycles] = self.engine.world.history[cycles % HISTORY_RING]
+        if self.is_broken:
+            self.history[self.cycle] = self.engine.world.kinds["alive"]
+            self.stopped = f"an error ended cycle {self.cycle} early"
+
     def _advance(self, until: int) -> None:
-        self._is_running = self._is_broken = True
+        self._is_running = self.is_broken = True
         try:
             self.deliberation.plan_pauses()
             while True:
@@ -117,7 +127,7 @@ class Simulation:
                 event = self.engine.advance(until)
                 if event == Event.DONE or not self._handle(event):
                     break
-            self._is_broken = False
+            self.is_broken = False
         finally:
             self._is_running = False
         self.finished_up_to = int(self.engine.clock["next_id"]) - 1
@@ -284,7 +294,7 @@ class Simulation:
 
     def save(self, path: PathLike) -> None:
         """Write a `.npz` file from which `load` goes on exactly."""
-        if self._is_running or self._is_broken:
+        if self._is_running or self.is_broken:
             raise InputError("a simulation can be saved only between cycles")
         saving.save(self, path)
 

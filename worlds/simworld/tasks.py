@@ -100,9 +100,7 @@ class SimWorldTask(Task):
         from worlds.simworld.film import SimulationFilm
         from worlds.simworld.simulation import Simulation
 
-        return SimulationFilm(
-            Simulation(_blueprint(self), case[0], start=False).start([(EVOLVED, lineup[0])])
-        )
+        return SimulationFilm(Simulation(_blueprint(self), case[0], start=False).start({EVOLVED: lineup[0]}))
 
     def baselines(self) -> Mapping[str, Callable[..., Controller]]:
         return {"basic": _basic}
