@@ -57,6 +57,7 @@ def whole_run(scratch, task, genome, generations, seed, workers):
 def evaluation_alone(run):
     """Moves a second of a run's last population, from genomes to scores, on fresh boards each time."""
     task, repeats = run.experiment.task, 200
+    task.warm_up()
     began = time.perf_counter()
     for repeat in range(repeats):
         task.evaluate([*map(run.species.compile, run.population)], task.draw(CASES, repeat))

@@ -10,7 +10,6 @@ import numpy as np
 
 from genomes import Controller, Dice, InputError, Program
 from genomes.dice import derive_seed
-from genomes.errors import unknown
 from genomes.files import PathLike
 from worlds.simworld import checks, cycle, reports, saving
 from worlds.simworld.blueprint import Blueprint, Code
@@ -218,11 +217,8 @@ class Simulation:
                 None,
             )
         if row is None or not records["alive"][row]:
-            raise unknown(
-                "or dead entity",
-                name,
-                [entity.name for entity in (self.agents or self.entities())[:8]] or ["none"],
-            )
+            some = ", ".join(entity.name for entity in (self.agents or self.entities())[:5])
+            raise InputError(f"no living entity is called {name!r}" + f"; some are {some}" * bool(some))
         return self.at(int(row))
 
     def make(self, kind: str, **slots: Any) -> Any:

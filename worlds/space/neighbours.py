@@ -152,10 +152,14 @@ def _within(grid: Grid, space: Space, at: complex, reach: float) -> int:
     column, across = _span(at.real - space.left, reach, shape.columns_per_unit, columns)
     row, down = _span(at.imag - space.bottom, reach, shape.rows_per_unit, rows)
     limit, count = reach * reach, 0
-    for _ in range(down):
-        first, left = column, across
-        while left:  # twice where the cells wrap
-            cell, cells = row * columns + first, min(left, columns - first)
+    # Cells that wrap round come first, so that points are found in one order whatever the reach,
+    # and a sum over the nearer ones rounds the same way.
+    wrapped_rows, wrapped_columns = max(row + down - rows, 0), max(column + across - columns, 0)
+    for step in range(down):
+        row_start = columns * (step if step < wrapped_rows else row + step - wrapped_rows)
+        for run in range(0 if wrapped_columns else 1, 2):
+            cell = row_start + run * column
+            cells = across - wrapped_columns if run else wrapped_columns
             for index in range(grid.starts[np.uint64(cell)], grid.starts[np.uint64(cell + cells)]):
                 hits[np.uint64(count)] = index  # kept or not, since a branch here could not be predicted
                 count += squared(offset(space, at, points[np.uint64(index)].at)) <= limit
@@ -165,8 +169,6 @@ def _within(grid: Grid, space: Space, at: complex, reach: float) -> int:
                     hits[count] = late
                     count += squared(offset(space, at, points[late].at)) <= limit
                     late = grid.links[late]
-            first, left = 0, left - cells
-        row = row + 1 if row + 1 < rows else 0
     for hit in range(count):
         find, way = grid.found[hit], offset(space, at, points[hits[hit]].at)
         find.way, find.squared, find.point = way, squared(way), hits[hit]
