@@ -39,7 +39,9 @@ def load_scenario(
     if not path.suffix and not path.exists():
         raise unknown("scenario", str(source), known)
     with located(source):
-        return Scenario(**with_changes(read_toml(path), changes or {}))
+        if not (table := read_toml(path)):
+            raise InputError("the scenario is empty")
+        return Scenario(**with_changes(table, changes or {}))
 
 
 def load_code(source: CodeSource) -> ModuleType | Mapping[str, Any] | None:

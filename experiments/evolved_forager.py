@@ -9,10 +9,10 @@ import evo
 from genomes import GPAutomata, Trees, Vectors
 from worlds.simworld import Forage
 
-generations = int(sys.argv[1]) if len(sys.argv) > 1 else 30
+generations = int(sys.argv[1]) if len(sys.argv) > 1 else 60
 task, folder = Forage(), f"runs/forager-{generations}"
 runs = [
-    evo.evolve(task, genome, generations=generations, population=50, seed=1, out=f"{folder}/{genome.name}")
+    evo.evolve(task, genome, generations=generations, seed=1, out=f"{folder}/{genome.name}")
     for genome in (Trees(max_nodes=40), GPAutomata(states=4), Vectors())
 ]
 

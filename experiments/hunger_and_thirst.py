@@ -1,4 +1,4 @@
-"""Do hunger and thirst evolve? Scheutz (2001) reports that such states tend to.
+"""Do hunger and thirst evolve? Scheutz (2001) is said to have found that such states tend to.
 
 `hunger_factor` adds to the gain for food as energy falls, and `thirst_factor` does the same for water. Both
 start at 0. A positive one also raises its gain on average, so the plain gains mutate too, to do that job.
@@ -16,7 +16,7 @@ import evo
 
 TRAITS = ("hunger_factor", "thirst_factor", "idle", "food_factor", "water_factor")
 
-seeds = int(sys.argv[1]) if len(sys.argv) > 1 else 40
+seeds = int(sys.argv[1]) if len(sys.argv) > 1 else 200
 changes = {
     "kinds.basic_agent.new_slots": {"idle": 0},
     "kinds.basic_agent.mutate": [{"slot": trait, "probability": 0.1, "deviation": 4} for trait in TRAITS],

@@ -253,6 +253,7 @@ def test_every_built_in_scenario_runs_from_the_command(cli, name):
         ("[kinds]\nbasic_agent.startup = 3000", "kinds.basic_agent.startup.0: the world is too crowded"),
         ("[kinds]\nbasic_agent.startup = 1_000_000_000", "count = 1000000000"),
         ("[kinds]\nbasic_agent.startup = 1_000_000", "more than world.max_entities"),
+        ("# nothing", "the scenario is empty"),
         ("quitiff = 3", "did you mean 'quitif'"),
     ],
     ids=lambda value: value[-25:],

@@ -35,6 +35,8 @@ def _moment(value: Any) -> Any:
 
 
 def _ending(value: Any) -> Any:
+    if isinstance(value, str) and value.strip().isdecimal():
+        value = float(value)
     if isinstance(value, str) or callable(value):
         return value
     if (
