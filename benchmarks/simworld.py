@@ -35,23 +35,6 @@ CHAMPION = (
 )
 TREE = "vadd(vadd(food_smell, water_smell), unit(water_smell))"
 
-PLAIN_PRIMITIVES = {
-    "neg": lambda a: -a,
-    "add": lambda a, b: a + b,
-    "sub": lambda a, b: a - b,
-    "mul": lambda a, b: a * b,
-    "div": lambda a, b: a / b if abs(b) > 1e-12 else 1.0,
-    "lt": lambda a, b: float(a < b),
-    "if_else": lambda a, b, c: b if a else c,
-    "length": abs,
-    "dot": lambda a, b: a.real * b.real + a.imag * b.imag,
-    "unit": lambda a: a / abs(a) if abs(a) > 1e-12 else 0j,
-    "perp": lambda a: a * 1j,
-}
-PLAIN_PRIMITIVES |= {
-    new: PLAIN_PRIMITIVES[old]
-    for new, old in zip(("vadd", "vsub", "scale", "vif"), ("add", "sub", "mul", "if_else"), strict=True)
-}
 PLAIN_SENSORS = {
     "food_smell": "100 * agent.vectors['food']",
     "water_smell": "100 * agent.vectors['water']",
@@ -72,7 +55,7 @@ def plain_tree(text):
     """The tree as one Python function, as from `gp.compile`, that reads only the sensors it uses."""
     used = {name: code for name, code in PLAIN_SENSORS.items() if name in text}
     source = f"lambda world, agent: (lambda {', '.join(used)}: {text})({', '.join(used.values())})"
-    return eval(source, PLAIN_PRIMITIVES | {"math": math})
+    return eval(source, plain_simworld.PRIMITIVES | {"math": math})
 
 
 def plain_rate(seed, tree=None):

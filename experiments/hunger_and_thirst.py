@@ -1,4 +1,4 @@
-"""Do hunger and thirst evolve? Scheutz (2001) is said to have found that such states tend to.
+"""Do states like hunger and thirst evolve? The question is Matthias Scheutz's.
 
 `hunger_factor` adds to the gain for food as energy falls, and `thirst_factor` does the same for water. Both
 start at 0. A positive one also raises its gain on average, so the plain gains mutate too, to do that job.

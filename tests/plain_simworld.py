@@ -8,6 +8,26 @@ import random
 
 GAINS = {"food": 20, "water": 20, "obstacle": -20, "agent": -20, "other": -20}
 
+PRIMITIVES = {
+    "neg": lambda a: -a,
+    "add": lambda a, b: a + b,
+    "sub": lambda a, b: a - b,
+    "mul": lambda a, b: a * b,
+    "div": lambda a, b: a / b if abs(b) > 1e-12 else 1.0,
+    "lt": lambda a, b: float(a < b),
+    "if_else": lambda a, b, c: b if a else c,
+    "length": abs,
+    "dot": lambda a, b: (a * b.conjugate()).real,
+    "unit": lambda a: a / abs(a) if abs(a) > 1e-12 else 0j,
+    "perp": lambda a: a * 1j,
+}
+PRIMITIVES |= {
+    "vadd": PRIMITIVES["add"],
+    "vsub": PRIMITIVES["sub"],
+    "scale": PRIMITIVES["mul"],
+    "vif": PRIMITIVES["if_else"],
+}
+
 
 class Thing:
     def __init__(self, what, x, y, radius, amount=0.0):

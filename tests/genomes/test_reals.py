@@ -2,7 +2,6 @@
 
 import cmath
 import contextlib
-import math
 
 import pytest
 from deap import gp
@@ -10,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from genomes import Controller, Dice, GPAutomata, InputError, Interface, Trees, Vectors
+from tests.plain_simworld import PRIMITIVES
 from tests.support import varied
 from worlds.botworld import Tartarus
 from worlds.simworld import Forage
@@ -18,20 +18,6 @@ ROLE = Interface(("x0", "x1", "u", "v"), ("go", "stop", "turn"), vectors=frozens
 STEERING = Trees().bind(ROLE)
 CHOOSING = Trees().bind(Interface(ROLE.sensors, ROLE.actions, vectors=ROLE.vectors))
 WORDS = "u x0 2 1e3 + - * < and not ( ) , unit( vif( . é = 1_"
-PLAIN = {
-    "neg": lambda a: -a,
-    "add": lambda a, b: a + b,
-    "sub": lambda a, b: a - b,
-    "mul": lambda a, b: a * b,
-    "div": lambda a, b: a / b if abs(b) > 1e-12 else 1.0,
-    "lt": lambda a, b: float(a < b),
-    "if_else": lambda a, b, c: b if a else c,
-    "length": lambda a: math.sqrt(a.real * a.real + a.imag * a.imag),
-    "dot": lambda a, b: (a * b.conjugate()).real,
-    "unit": lambda a: a / PLAIN["length"](a) if abs(a) > 1e-12 else 0j,
-    "perp": lambda a: a * 1j,
-}
-PLAIN |= {"vadd": PLAIN["add"], "vsub": PLAIN["sub"], "scale": PLAIN["mul"], "vif": PLAIN["if_else"]}
 
 
 def value(species, tree, readings):
@@ -44,7 +30,7 @@ def test_the_kernel_agrees_with_plain_python_and_with_deaps_compile():
     for _ in range(300):
         tree = varied(STEERING, dice, 25)
         readings = [dice.gauss(0, 2), 0.0, complex(dice.gauss(0, 1), dice.gauss(0, 1)), 3 - 4j]
-        expected = eval(str(tree), PLAIN | dict(zip(ROLE.sensors, readings, strict=True)))
+        expected = eval(str(tree), PRIMITIVES | dict(zip(ROLE.sensors, readings, strict=True)))
         assert value(STEERING, tree, readings) == pytest.approx(expected, rel=1e-9, abs=1e-12), tree
         assert value(STEERING, tree, readings) == gp.compile(tree, STEERING.language.pset)(*readings)
         assert str(STEERING.parse(str(tree))) == str(tree)

@@ -126,7 +126,7 @@ def test_impossible_settings_are_refused(make, message):
         make()
 
 
-@pytest.mark.parametrize(("width", "height"), itertools.product((3, 4, 5, 6), (4, 5)))
+@pytest.mark.parametrize(("width", "height"), [*itertools.product((3, 4, 5, 6), (4, 5))])
 def test_the_stated_most_boxes_is_the_true_most(width, height):
     most = max(count for count in range(1, 12) if next(reference.tartarus_starts(width, height, count), None))
     assert len(Tartarus(width=width, height=height, boxes=most).draw(3, 1)) == 3

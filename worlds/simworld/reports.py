@@ -110,7 +110,7 @@ def _tables(simulation: "Simulation") -> dict[str, Table]:
 def report(simulation: "Simulation", form: str) -> str:
     if form not in ("text", "html"):
         raise unknown("format", form, ("text", "html"))
-    heading = f"SimWorld after {simulation.cycle:,} cycles, seed {simulation.seed}"
+    heading = f"SimWorld after cycle {simulation.cycle:,}, seed {simulation.seed}"
     heading += f" ({simulation.stopped})" if simulation.stopped else ""
     decimals = simulation.scenario.decimals
     tables = {
