@@ -21,10 +21,8 @@ from evo.recorder import Recorder
 from evo.run import Run
 from evo.scores import measure
 from evo.searches import SEARCHES, Search
-from evo.toml_files import read_toml
 from genomes import KINDS, GenomeKind, Individual, InputError
 from genomes.dice import derive_seed
-from genomes.errors import located
 from genomes.files import PathLike, read_json, write_atomically, write_json
 from genomes.settings import choose
 from worlds import Task
@@ -76,7 +74,7 @@ def run_experiment(
     population = None if source is None else founders.gather(source, experiment)
     folder = None if out is None else RunFolder(out)
     if folder and folder.holds_run and experiment.seed is None:
-        experiment = replace(experiment, seed=_stored_table(folder).get("seed"))
+        experiment = replace(experiment, seed=folder.read_settings().get("seed"))
     experiment = replace(experiment.resolved(), start=folder.founders.name if folder and population else None)
 
     # Whatever can refuse the settings goes before anything is written.
@@ -109,7 +107,7 @@ def resume(
     files.require_run()
     changes = dict(changes or {}) | {f"search.{key}": value for key, value in search_settings.items()}
     with files.locked():
-        stored = _stored_table(files)
+        stored = files.read_settings()
         if "task.name" in changes:  # its other settings would be refused first, less helpfully
             renamed = Experiment.load(changes["task.name"])
             if renamed.task.name != stored["task"]["name"]:
@@ -132,15 +130,10 @@ def resume(
             return _carry_on(run, checkpoint, evaluator, first, callbacks, progress)
 
 
-def _stored_table(folder: RunFolder) -> dict[str, Any]:
-    with located(folder.experiment):
-        return read_toml(folder.experiment)
-
-
 def _claim(folder: RunFolder, experiment: Experiment, population: dict[str, Any] | None) -> None:
     """Write the experiment into a new folder, or make sure that it is the one already there."""
     if folder.holds_run:
-        refuse_differences(experiment, _stored_table(folder), f"{folder.path} already holds a run")
+        refuse_differences(experiment, folder.read_settings(), f"{folder.path} already holds a run")
     else:
         write_atomically(folder.experiment, experiment.to_toml())
     if population and not folder.founders.exists():

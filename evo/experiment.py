@@ -16,6 +16,7 @@ from genomes import KINDS, GenomeKind, InputError
 from genomes.errors import located, unknown
 from genomes.files import FORMAT_VERSION, PathLike, check_version
 from genomes.settings import Settings, choose
+from genomes.spelling import hyphenated
 from worlds import TASKS, Task
 
 _MAX_EPISODES_AT_ONCE = 200_000_000
@@ -77,7 +78,7 @@ class Experiment:
     def load(cls, source: PathLike, changes: Mapping[str, Any] | None = None) -> "Experiment":
         """From a task's name or a TOML file, with `changes` such as {"search.population": 50}."""
         path, names = Path(source), [task.name for task in TASKS]
-        if (name := str(source).lower().replace("_", "-")) in names:
+        if (name := hyphenated(source)) in names:
             return cls.from_table(with_changes({"task": {"name": name}}, changes or {}))
         if not path.suffix and not path.exists():
             raise unknown("task", str(source), names)

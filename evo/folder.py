@@ -14,6 +14,7 @@ from evo.scores import Score
 from evo.searches import SearchState
 from evo.searches.base import STOPPING_RULES
 from evo.simulation_files import STATE
+from evo.toml_files import read_toml
 from genomes import InputError
 from genomes.controller import StoredController
 from genomes.errors import located
@@ -77,6 +78,10 @@ class RunFolder:
             raise InputError(f"{self.path} is in use by a run that is still going") from None
         with lock:
             yield
+
+    def read_settings(self) -> dict[str, Any]:
+        with located(self.experiment):
+            return read_toml(self.experiment)
 
     def read_log(self) -> list[dict[str, Any]]:
         """The complete rows of `log.csv`; a run that is going, or was killed, may end with part of one."""

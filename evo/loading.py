@@ -14,6 +14,7 @@ from genomes.controller import StoredController
 from genomes.errors import located, unknown
 from genomes.files import PathLike, read_text
 from genomes.settings import choose
+from genomes.spelling import hyphenated
 from worlds import TASKS, Task
 
 ControllerSource = Controller | Run | PathLike
@@ -76,7 +77,7 @@ def controller_and_task(source: ControllerSource, task: TaskSource) -> tuple[Con
         return controller, _pick_task(task, home)
 
     name, _, options = str(source).partition(":")
-    baseline = name.lower().replace("_", "-")
+    baseline = hyphenated(name)
     task = _pick_task(task, next(({"name": t.name} for t in TASKS if baseline in t().baselines()), {}))
     if os.path.isfile(path) or path.suffix.lower() in (".csv", ".txt"):  # noqa: PTH113
         with located(path):

@@ -6,9 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 from evo.folder import RunFolder
 from evo.run import Run
 from evo.simulation_plots import plot_simulation
-from evo.toml_files import read_toml
 from genomes import InputError
-from genomes.errors import located
 from genomes.files import PathLike
 
 if TYPE_CHECKING:
@@ -39,9 +37,7 @@ def _curves(source: Run | PathLike) -> _Curves:
         return _Curves(label, source.experiment.to_table(), source.logbook)
     folder = RunFolder(source)
     folder.require_run()
-    with located(folder.experiment):
-        settings = read_toml(folder.experiment)
-    return _Curves(str(folder.path), settings, folder.read_log())
+    return _Curves(str(folder.path), folder.read_settings(), folder.read_log())
 
 
 def plot(*runs: "Run | Simulation | PathLike", out: PathLike | None = None) -> "Figure":

@@ -13,6 +13,7 @@ from evo.toml_files import read_toml, with_changes
 from genomes import InputError
 from genomes.errors import located, unknown
 from genomes.files import PathLike
+from genomes.spelling import hyphenated
 from worlds.simworld import Scenario
 
 CodeSource = PathLike | ModuleType | Mapping[str, Any] | None
@@ -35,7 +36,7 @@ def load_scenario(
     if isinstance(source, Mapping):
         return Scenario(**with_changes(source, changes or {}))
     known = built_in_scenarios()
-    path = known.get(str(source).lower().replace("_", "-"), Path(source))
+    path = known.get(hyphenated(source), Path(source))
     if not path.suffix and not path.exists():
         raise unknown("scenario", str(source), known)
     with located(source):

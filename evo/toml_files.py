@@ -9,12 +9,13 @@ from typing import Any
 from genomes import InputError
 from genomes.errors import located, shorten
 from genomes.files import read_text
+from genomes.spelling import underscored
 
 _MAX_BYTES = 2**24
 
 
 def _spell(key: str) -> str:
-    return key.strip().lower().replace("-", "_")
+    return underscored(key).strip()
 
 
 def _respell(table: Any) -> Any:

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Literal, Self, TypeVar, get_origin
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
 from genomes.errors import InputError, shorten, unknown
+from genomes.spelling import hyphenated
 
 
 class Settings(BaseModel):
@@ -80,7 +81,7 @@ def choose(
     if "name" not in settings:
         raise InputError(f"{section}.name is missing; choose from {', '.join(by_name)}")
     name = settings.pop("name")
-    spelled = str(name).strip().lower().replace("_", "-")
+    spelled = hyphenated(name).strip()
     if spelled not in by_name:
         raise unknown(section, name, by_name)
     return by_name[spelled](**settings)

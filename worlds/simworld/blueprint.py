@@ -1,6 +1,6 @@
 """A scenario with every name checked and resolved. Many simulations can start from one blueprint."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -8,12 +8,13 @@ import numpy as np
 
 from genomes import InputError
 from genomes.errors import located, unknown
+from genomes.spelling import underscored
 from worlds.simworld import do
 from worlds.simworld.definitions import Kind, KindDefinitions
 from worlds.simworld.entities import SimEntity
 from worlds.simworld.rules import Context
 from worlds.simworld.rulesystems import Rulesystems
-from worlds.simworld.scenario import At, Every, Random, Scenario, Startup
+from worlds.simworld.scenario import Scenario, Startup
 from worlds.simworld.slots import ALL_SENSES, OTHER_AGENT, SENSED_BY, SLOTS, Role
 from worlds.simworld.world import CLAUSE, KIND, Laws
 from worlds.space.entities import checked
@@ -32,6 +33,10 @@ class Clause(NamedTuple):
     kind: Kind
     values: dict[str, Any]
     call: Callable[..., Any] | None
+    tries: int
+    first: int
+    every: int  # 0 for once
+    probability: float
 
 
 def number_reason(reasons: dict[str, int], word: str) -> int:
@@ -62,14 +67,17 @@ class Blueprint:
         )
         self.entity_class = SimEntity.with_slots(self.layout)
         context = Context(
-            self.layout, self.functions, self.resolve, lambda word: number_reason(self.reasons, word)
+            self.layout,
+            self.functions,
+            self.resolve,
+            self.check_slot,
+            lambda word: number_reason(self.reasons, word),
         )
         self.rulesystems = Rulesystems(scenario, context)
         self.kinds = definitions.define_all()
         self.kind_list = list(self.kinds.values())
         definitions.check_events()
-        written = [*self._clauses()]
-        self.clauses = [clause for clause, _ in written]
+        self.clauses = self._clauses()
         self.rulesystems.finish()
 
         self.setup, self.always = (
@@ -77,7 +85,7 @@ class Blueprint:
             [self.resolve_at("always", f) for f in scenario.always],
         )
         self.quitif = None if isinstance(scenario.quitif, int) else self.resolve_at("quitif", scenario.quitif)
-        self.laws = self._laws([timing for _, timing in written])
+        self.laws = self._laws()
         self.kind_records = np.zeros(len(self.kinds), KIND)
         for record, kind in zip(self.kind_records, self.kind_list, strict=True):
             record["role"], record["watch_arrivals"] = kind.role, self._is_watched(kind)
@@ -101,7 +109,7 @@ class Blueprint:
             return self.resolve(function)
 
     def kind(self, name: str) -> Kind:
-        if (kind := self.kinds.get(str(name).lower().replace("-", "_"))) is None:
+        if (kind := self.kinds.get(underscored(name))) is None:
             raise unknown("kind", name, self.kinds)
         return kind
 
@@ -123,44 +131,50 @@ class Blueprint:
     def template(self, kind: Kind, values: Mapping[str, Any]) -> np.ndarray[Any, Any]:
         return self.layout.row({**kind.values, **values, "kind_index": self.index_of(kind), "program": -1})
 
-    def _clauses(self) -> Iterator[tuple[Clause, tuple[int, int, int, float]]]:
-        """Each with its count, first cycle, period and probability."""
+    def _clauses(self) -> list[Clause]:
+        scenario = self.scenario
         startups = [
-            self._clause(f"kinds.{name}.startup.{number}", name, clause, 0, 0, 1)
-            for name, spec in self.scenario.kinds.items()
+            self._clause(f"kinds.{name}.startup.{number}", name, clause, first=0)
+            for name, spec in scenario.kinds.items()
             for number, clause in enumerate(spec.startup)
         ]
         # What is placed goes first, and then the hardest to fit, so that random placement can avoid both.
-        yield from sorted(
-            startups, key=lambda s: (not {"x", "y"} <= s[0].values.keys(), s[0].kind.role != Role.OBSTACLE)
-        )
-        timed: list[tuple[str, Random | Every | At, int, int, float]] = [
-            *((f"at.{n}", c, c.cycle, 0, 1.0) for n, c in enumerate(self.scenario.at)),
-            *((f"every.{n}", c, c.cycles, c.cycles, 1.0) for n, c in enumerate(self.scenario.every)),
-            *((f"random.{n}", c, 1, 1, c.probability) for n, c in enumerate(self.scenario.random)),
+        startups.sort(key=lambda c: (not {"x", "y"} <= c.values.keys(), c.kind.role != Role.OBSTACLE))
+        return [
+            *startups,
+            *(self._clause(f"at.{n}", c.kind, c, c.cycle) for n, c in enumerate(scenario.at)),
+            *(
+                self._clause(f"every.{n}", c.kind, c, c.cycles, c.cycles)
+                for n, c in enumerate(scenario.every)
+            ),
+            *(
+                self._clause(f"random.{n}", c.kind, c, 1, 1, c.probability)
+                for n, c in enumerate(scenario.random)
+            ),
         ]
-        yield from (self._clause(place, clause.kind, clause, *timing) for place, clause, *timing in timed)  # type: ignore[arg-type]
 
     def _clause(
-        self, place: str, kind: str, clause: Startup, first: int, every: int, probability: float
-    ) -> tuple[Clause, tuple[int, int, int, float]]:
+        self, place: str, kind: str, clause: Startup, first: int, every: int = 0, probability: float = 1.0
+    ) -> Clause:
         with located(place):
             values = self.slot_values(clause.slots)
             if clause.rulesystem is not None:
                 values["system"] = self.rulesystems.index(clause.rulesystem, place)
             if clause.count > (limit := self.scenario.world.max_entities):
                 raise InputError(f"count = {clause.count:,} is more than world.max_entities, {limit:,}")
-            found = Clause(place, self.kind(kind), values, self.resolve(clause.call))
-        return found, (clause.count, first, every, probability)
+            chosen, call = self.kind(kind), self.resolve(clause.call)
+        return Clause(place, chosen, values, call, clause.count, first, every, probability)
 
     @staticmethod
     def _is_watched(kind: Kind) -> bool:
         recorded = any(note.at == "birth" for note in kind.spec.record)
         return bool(kind.initial or kind.evolves or kind.spec.offspring or recorded)
 
-    def _laws(self, timings: list[tuple[int, int, int, float]]) -> Laws:
+    def _laws(self) -> Laws:
         surface, kinds = self.scenario.world, self.kind_list
-        if (total := sum(count for count, first, _, _ in timings if first == 0)) > surface.max_entities:
+        if (
+            total := sum(clause.tries for clause in self.clauses if clause.first == 0)
+        ) > surface.max_entities:
             raise InputError(
                 f"the startups make {total:,} entities, and world.max_entities is {surface.max_entities:,}"
             )
@@ -173,17 +187,8 @@ class Blueprint:
             for name in kind.inherited:
                 inherited[index, self.layout.columns[name] :][: self.layout.slots[name].columns] = True
         clauses = [
-            (
-                len(kinds) + number,
-                count,
-                first,
-                every,
-                bool(clause.call) or self._is_watched(clause.kind),
-                probability,
-            )
-            for number, (clause, (count, first, every, probability)) in enumerate(
-                zip(self.clauses, timings, strict=True)
-            )
+            (row, c.tries, c.first, c.every, bool(c.call) or self._is_watched(c.kind), c.probability)
+            for row, c in enumerate(self.clauses, len(kinds))
         ]
         used = [
             len(kinds) + number

@@ -14,7 +14,7 @@ from worlds.simworld.world import StageType
 
 def check_genomes_run(blueprint: Blueprint, controlled: Collection[str]) -> None:
     """`controlled` are the kinds that get a program from outside the scenario."""
-    for place, kind, values, _ in blueprint.clauses:
+    for place, kind, values, *_ in blueprint.clauses:
         if kind.role != Role.AGENT or kind.name in controlled:
             continue
         system = blueprint.rulesystems.systems[values.get("system", kind.values["system"])]

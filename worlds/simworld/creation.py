@@ -15,7 +15,7 @@ from worlds.space.geometry import confine, degrees, direction, scaled
 from worlds.space.records import copy_row, prepare_row
 
 _OBSTACLE_HALF_WIDTHS = (5.0, 20.0)
-_TRIES, _TRIES_AT_STARTUP = 50, 5000
+_TRIES, PATIENT_TRIES = 50, 5000
 
 
 @helper
@@ -211,12 +211,12 @@ def create(world: World, laws: Laws) -> int:
         for _ in range(clause.count if _is_due(clause, clock.cycle) else 0):
             if clause.probability < 1 and uniform(world.streams, 0) >= clause.probability:
                 continue
-            tries = _TRIES if clock.cycle else _TRIES_AT_STARTUP
+            tries = _TRIES if clock.cycle else PATIENT_TRIES
             if spawn(world, laws, laws.templates[clause.template], number, -1, tries):
                 watched |= clause.watched != 0
             elif clock.cycle == 0:
                 clock.detail = number
                 return Event.CROWDED.value
-            if world.grid.shape[0].count > 3 * world.grid.shape[0].sorted + 200:
-                index_entities(world, laws)  # the cells were sized for far fewer
+            if neighbours.is_outgrown(world.grid):
+                index_entities(world, laws)
     return Event.NEWCOMERS.value if watched else Event.DONE.value

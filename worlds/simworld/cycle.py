@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from genomes.jit import brief_kernel, inline, kernel
 from worlds.simworld.body import act, settle
-from worlds.simworld.creation import create, index_entities, rows_needed, spawn
+from worlds.simworld.creation import PATIENT_TRIES, create, index_entities, rows_needed, spawn
 from worlds.simworld.minds import run_position
 from worlds.simworld.senses import sense
 from worlds.simworld.slots import AGENT_LINES, LOOK_AHEAD, MADE, Role
 from worlds.simworld.world import BLOCK, Brains, Event, Laws, Records, World, entity_at
 from worlds.space.geometry import squared
+from worlds.space.neighbours import is_outgrown
 from worlds.space.records import compact, prepare_row
 
 UNSENSED = -1
@@ -97,10 +98,10 @@ def _decide_and_act(world: World, laws: Laws, brains: Brains, tallies: Records) 
 @brief_kernel
 def make(world: World, laws: Laws, template: NDArray[np.float64]) -> bool:
     """Add one entity, outside the scenario's clauses. Returns whether there was room."""
-    clock, shape = world.clock[0], world.grid.shape[0]
+    clock = world.clock[0]
     is_mid_cycle = clock.deciding and clock.position != UNSENSED  # the agents' senses still refer to the grid
-    if not is_mid_cycle and (clock.grid_is_stale or shape.count > 3 * shape.sorted + 200):
+    if not is_mid_cycle and (clock.grid_is_stale or is_outgrown(world.grid)):
         deciding, clock.deciding, clock.staged_rows = clock.deciding, False, 0
         index_entities(world, laws)
         clock.deciding = deciding
-    return spawn(world, laws, template, MADE, -1, 5000)
+    return spawn(world, laws, template, MADE, -1, PATIENT_TRIES)

@@ -11,6 +11,7 @@ from genomes import GenomeKind, InputError, Species, Vectors
 from genomes.dialects import Reals
 from genomes.errors import located, unknown
 from genomes.settings import choose
+from genomes.spelling import underscored
 from worlds.simworld.entities import RESERVED
 from worlds.simworld.kinds import KINDS, NEW_AGENT_COLOURS
 from worlds.simworld.scenario import KindSpec
@@ -103,7 +104,7 @@ class KindDefinitions:
             raise InputError(f"{place}: {unknown('kind', name, known)} (a new kind names its base)")
         elif not (name.isidentifier() and name.islower()) or name[-1].isdigit() or name in KINDS:
             raise InputError(f"{place}: a new kind needs a new lower-case name that does not end in a digit")
-        elif (parent := spec.base.lower().replace("-", "_")) not in known or parent in path or len(path) > 50:
+        elif (parent := underscored(spec.base)) not in known or parent in path or len(path) > 50:
             problem = (
                 "kinds derive from each other in a circle"
                 if parent in known

@@ -27,6 +27,7 @@ class Context(NamedTuple):
     layout: Layout
     functions: Mapping[str, Any]
     resolve: Callable[[Any], Any]
+    check_slot: Callable[[str, bool], None]
     reason_bit: Callable[[str], int]
 
 
@@ -59,13 +60,10 @@ class CheckedRule:
             self.test = context.resolve(rule.when)
         self.condition = self._parse("when", "true" if self.test else rule.when, float)
         self.actions = [self._action(f"do.{at}", line, context) for at, line in enumerate(rule.do)]
-        settable = [name for name, slot in context.layout.slots.items() if slot.access == "set"]
         self.assignments = []
         for slot, text in rule.set.items():
-            if slot in context.layout.public() and slot not in settable:
-                raise InputError(f"set: {slot} cannot be set")
-            if slot not in settable:
-                raise InputError(f"set: {unknown('slot', slot, settable)}")
+            with located("set"):
+                context.check_slot(slot, True)
             kind = type(context.layout.slots[slot].default)
             self.assignments.append(
                 (slot, kind, self._parse(f"set.{slot}", text, complex if kind is complex else float))

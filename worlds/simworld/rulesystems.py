@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from genomes.errors import InputError, located, unknown
+from genomes.spelling import underscored
 from worlds.simworld import do
 from worlds.simworld.kinds import RULESYSTEMS
 from worlds.simworld.rule_code import compile_rulesets, slots_read
@@ -32,7 +33,7 @@ class Rulesystems:
     """The built-in and named rulesystems, and then those that kinds and clauses write out."""
 
     def __init__(self, scenario: Scenario, context: Context) -> None:
-        self._scenario, self._context = scenario, context
+        self._context = context
         self._in_python = scenario.trace or not scenario.compiled
         self._simple: list[CheckedRuleset] = []
         self._named = {
@@ -103,7 +104,7 @@ class Rulesystems:
 
 
 def _spell(name: str) -> str:
-    return name.strip().lower().replace("-", "_")
+    return underscored(name).strip()
 
 
 def _senses_of(ruleset: CheckedRuleset) -> int:

@@ -127,6 +127,12 @@ def add(grid: Grid, space: Space, at: complex, radius: float, row: int, tag: int
 
 
 @inline
+def is_outgrown(grid: Grid) -> bool:
+    """Whether so many points have been added that the cells were sized for far fewer."""
+    return bool(grid.shape[0].count > 3 * grid.shape[0].sorted + 200)
+
+
+@inline
 def _span(middle: float, reach: float, per_unit: float, count: int) -> tuple[int, int]:
     """The first cell, and how many cells, that a search covers along one axis. None is covered twice."""
     if count == 1 or not 2 * reach * per_unit < count:
