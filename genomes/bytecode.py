@@ -16,6 +16,8 @@ from enum import IntEnum, auto
 import numpy as np
 from numpy.typing import NDArray
 
+from genomes.errors import InputError
+
 ACTION_BITS = 5
 ACTION_MASK = (1 << ACTION_BITS) - 1
 WAIT = ACTION_MASK
@@ -60,6 +62,12 @@ class Op(IntEnum):
 
 _HEADER = struct.Struct(f"={HEADER_WORDS}i")
 _INSTRUCTION = struct.Struct("=2i")
+
+
+def check_actions(actions: Sequence[str]) -> None:
+    """More would spill into an entry's next state."""
+    if len(actions) > MAX_ACTIONS:
+        raise InputError(f"trees and automata choose from at most {MAX_ACTIONS} actions, not {len(actions)}")
 
 
 def instruction(operation: int, operand: int = 0) -> bytes:

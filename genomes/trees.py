@@ -31,6 +31,7 @@ class TreeOptions(GenomeKind):
     random: bool = Field(False, description="include a random terminal")
 
     def language(self, interface: Interface, result: type | None = None) -> Language:
+        bytecode.check_actions(interface.actions)
         language = language_of(interface, result)
         language.add_memory(self.memory)
         if self.random:

@@ -4,6 +4,7 @@ import contextlib
 import copy
 import json
 import random
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -136,3 +137,10 @@ def test_the_graph_joins_only_its_own_nodes(kind, task):
     graph = species.graph(genome)
     assert {end for edge in graph.edges for end in edge[:2]} <= set(range(len(graph.nodes)))
     assert Controller(kind, task.roles, genome).dot().count("[label=") == len(graph.nodes) + len(graph.edges)
+
+
+@every_kind
+def test_more_actions_than_an_entry_holds_are_refused(kind):
+    role = replace(Tartarus().roles[0], actions=tuple(f"a{number}" for number in range(31)))
+    with pytest.raises(InputError, match="at most 30 actions, not 31"):
+        kind.bind(role)
