@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from genomes.errors import unknown
 from worlds.frames import Film, Frame, View
 
-_SIDE = 480
+SIDE = 480
 MOST_FRAMES = 300
 
 
@@ -27,17 +27,17 @@ def frames(film: Film, view: View, most: int | None = None) -> Iterator[Frame]:
         yield film.frame(view)
 
 
-def gif(film: Film, view: View) -> bytes:
-    """A loop of at most `MOST_FRAMES` steps that rests on its last frame."""
+def gif(film: Film, view: View, side: int = SIDE, most: int = MOST_FRAMES) -> bytes:
+    """A loop of at most `most` steps that rests on its last frame."""
     from PIL import Image
 
     from evo.drawing import draw
 
     images, stride = list[Image.Image](), 1
-    for number, frame in enumerate(frames(film, view, MOST_FRAMES)):
+    for number, frame in enumerate(frames(film, view, most)):
         if number % stride == 0 or film.remaining == 0:
-            images.append(draw(frame, view, _SIDE).quantize(128, Image.Quantize.FASTOCTREE))
-        if len(images) > MOST_FRAMES + 1:  # a film of unknown length is thinned as it goes
+            images.append(draw(frame, view, side).quantize(128, Image.Quantize.FASTOCTREE))
+        if len(images) > most + 1:  # a film of unknown length is thinned as it goes
             images, stride = images[::2], 2 * stride
     durations = [max(40, round(1000 / film.pace))] * (len(images) - 1) + [2000]
     buffer = io.BytesIO()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,12 +11,13 @@ import typer
 from typer import Argument, Option
 
 import evo
+from evo.plots import KINDS
 from evo.toml_files import parse_assignments
 from evo.windows import NoDisplay
 from genomes.errors import unknown
 
 app = typer.Typer(
-    help="Evolve agent controllers, then score, replay and plot them.",
+    help="Evolve agent controllers, then score, compare, replay and plot them.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -28,6 +30,16 @@ Set = Annotated[list[str] | None, Option("--set", metavar="SECTION.KEY=VALUE", h
 Workers = Annotated[int | None, Option(help="Threads that evaluate. [default: every CPU available]")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Layers = Annotated[list[str] | None, Option("--layer", help="Draw this too, as in sonar, vectors or names.")]
+Watch = Annotated[bool, Option("--watch", help="Show the curves in a window as they grow.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A Dask scheduler whose workers do the work.")
+]
+Code = Annotated[Path | None, Option(help="A Python file with the functions that the settings name.")]
+Exact = Annotated[bool, Option("--exact", help="Every case. [default: where that is quick]")]
+Cases = Annotated[int | None, Option(help="This many fresh cases.")]
+Seed = Annotated[int, Option(help="Fixes the fresh cases.")]
+Part = Annotated[str | None, Option(help="With task.holdout: held-out (the default), training or all.")]
+Sources = Annotated[list[str], Argument(help="Controllers or runs; or a study, or folders of runs.")]
 Quiet = Annotated[bool, Option("--quiet", help="Show no progress.")]
 
 
@@ -39,6 +51,8 @@ def run(
     out: Annotated[Path | None, Option(help="The run folder. [default: runs/TASK-SEED]")] = None,
     start: Annotated[str | None, Option(help="A run, population file or controller to begin from.")] = None,
     changes: Set = None,
+    scheduler: Scheduler = None,
+    watch: Watch = False,
     as_json: Json = False,
     quiet: Quiet = False,
 ) -> None:
@@ -48,7 +62,8 @@ def run(
     if out is None:
         settings = settings.resolved()
         out = Path("runs", f"{settings.task.name}-{settings.seed}")
-    _report(evo.run_experiment(settings, out, workers=workers, progress=not quiet), as_json)
+    options: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "watch": watch}
+    _report(evo.run_experiment(settings, out, progress=not quiet, **options), as_json)
 
 
 @app.command()
@@ -56,13 +71,14 @@ def resume(
     folder: Annotated[Path, Argument(help="A run folder.")],
     changes: Set = None,
     workers: Workers = None,
+    scheduler: Scheduler = None,
+    watch: Watch = False,
     as_json: Json = False,
     quiet: Quiet = False,
 ) -> None:
     """Go on exactly where a run stopped."""
-    _report(
-        evo.resume(folder, parse_assignments(changes or []), workers=workers, progress=not quiet), as_json
-    )
+    options: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "watch": watch}
+    _report(evo.resume(folder, parse_assignments(changes or []), progress=not quiet, **options), as_json)
 
 
 def _report(run: evo.Run, as_json: bool) -> None:
@@ -92,12 +108,10 @@ def _task(name: str | None, assignments: list[str] | None) -> dict[str, Any]:
 def score(
     controller: Controller,
     task: Task = None,
-    exact: Annotated[bool, Option("--exact", help="Play every case. [default: where that is quick]")] = False,
-    cases: Annotated[int | None, Option(help="Play this many fresh cases.")] = None,
-    seed: Annotated[int, Option(help="Fixes the fresh cases.")] = 0,
-    part: Annotated[
-        str | None, Option(help="With task.holdout: held-out (the default), training or all.")
-    ] = None,
+    exact: Exact = False,
+    cases: Cases = None,
+    seed: Seed = 0,
+    part: Part = None,
     changes: Set = None,
     workers: Workers = None,
     as_json: Json = False,
@@ -106,6 +120,88 @@ def score(
     options: dict[str, Any] = {"exact": exact or None, "cases": cases, "seed": seed, "part": part}
     result = evo.score(controller, _task(task, changes), workers=workers, **options)
     print(json.dumps(result.to_json()) if as_json else f"mean {result}")
+
+
+@app.command()
+def compare(
+    sources: Sources,
+    task: Task = None,
+    exact: Exact = False,
+    cases: Cases = None,
+    seed: Seed = 0,
+    part: Part = None,
+    control: Annotated[str | None, Option(help="Set each against this one. [default: every pair]")] = None,
+    equal: Annotated[
+        str | None,
+        Option(help="What runs are compared at: episodes (the default), generations, seconds or nothing."),
+    ] = None,
+    changes: Set = None,
+    workers: Workers = None,
+    as_json: Json = False,
+    out: Annotated[
+        list[Path] | None,
+        Option(help="A report (.html), tables (.csv, .md, .tex) or a plot (.png, .svg, .pdf)."),
+    ] = None,
+) -> None:
+    """Say which is better: controllers on the same cases, or the methods behind groups of runs."""
+    for path in out or ():
+        evo.Comparison.check_destination(path)
+    options: dict[str, Any] = {
+        "exact": exact or None,
+        "cases": cases,
+        "seed": seed,
+        "part": part,
+        "equal": equal,
+    }
+    result = evo.compare(*sources, task=_task(task, changes), control=control, workers=workers, **options)
+    print(json.dumps(result.to_json()) if as_json else result)
+    for path in out or ():
+        print(f"saved in {', '.join(map(str, result.save(path)))}", file=sys.stderr)
+
+
+@app.command()
+def study(
+    plan: Annotated[Path, Argument(help="A study's TOML file, or its folder.")],
+    out: Annotated[
+        Path | None, Option(help="The study's folder. [default: runs/NAME, after the file]")
+    ] = None,
+    changes: Set = None,
+    workers: Annotated[int | None, Option(help="Runs at a time. [default: every CPU available]")] = None,
+    scheduler: Scheduler = None,
+    shard: Annotated[str | None, Option(metavar="I/N", help="Run only share I of N, from 1.")] = None,
+    code: Code = None,
+    as_json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Run each variant of an experiment or a scenario many times, and compare them."""
+    out = out or (plan if plan.is_dir() else Path("runs", plan.stem))
+    options: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "shard": shard, "code": code}
+    done = evo.study(plan, parse_assignments(changes or []), out=out, progress=not quiet, **options)
+    counts = done.counts
+    comparison = None if counts["unfinished"] else done.compare(workers=workers)
+    if as_json:
+        print(json.dumps({"folder": str(out), **counts, **(comparison.to_json() if comparison else {})}))
+    else:
+        print(f"{comparison}\n\n" * bool(comparison) + f"{done}; saved in {out}")
+        print(f"For a report: evoworlds report {shlex.quote(str(out))}" * bool(comparison), file=sys.stderr)
+    if done.interrupted:
+        print(f"To go on: evoworlds study {shlex.quote(str(out))}", file=sys.stderr)
+    raise typer.Exit(130 if done.interrupted else 1 if counts["failed"] else 0)
+
+
+@app.command()
+def report(
+    sources: Sources,
+    out: Annotated[Path | None, Option(help="The .html file. [default: report.html]")] = None,
+) -> None:
+    """Write one self-contained page about a run, a comparison or a study."""
+    out = out or _home(sources) / "report.html"
+    evo.report(*sources, out=out)
+    print(f"saved in {out}")
+
+
+def _home(sources: list[str]) -> Path:
+    return Path(sources[0]) if len(sources) == 1 and os.path.isdir(sources[0]) else Path()  # noqa: PTH112
 
 
 @app.command()
@@ -124,7 +220,7 @@ def show(
 
 @app.command()
 def replay(
-    controller: Controller,
+    controllers: Annotated[list[str], Argument(help="A controller, or several to play side by side.")],
     task: Task = None,
     out: Annotated[Path | None, Option(help="A .gif or .txt file.")] = None,
     watch: Annotated[
@@ -132,14 +228,21 @@ def replay(
         Option("--watch/--text", help="A window, or text. [default: a window, from a desktop's terminal]"),
     ] = None,
     seed: Annotated[int, Option(help="Picks the case.")] = 0,
-    case: Annotated[Path | None, Option(help="A file with the board to start from.")] = None,
+    case: Annotated[
+        str | None, Option(help="A file with the board to start from, or a case's number from compare.")
+    ] = None,
+    exact: Exact = False,
+    cases: Cases = None,
+    part: Part = None,
     layers: Layers = None,
     changes: Set = None,
 ) -> None:
     """Play one episode in a window, as text or into a GIF."""
-    result = evo.replay(controller, _task(task, changes), seed=seed, case=case, layers=layers or (), out=out)
+    options: dict[str, Any] = {"exact": exact or None, "cases": cases, "part": part, "layers": layers or ()}
+    chosen = int(case) if case and case.isdecimal() and len(case) < 19 else case
+    result = evo.replay(controllers, _task(task, changes), seed=seed, case=chosen, out=out, **options)
     if out:
-        print(f"score {result.score:g}; saved in {out}")
+        print(f"{result.describe_scores()}; saved in {out}")
     if watch or (watch is None and not out and sys.stdout.isatty()):
         try:
             return result.watch()
@@ -160,9 +263,7 @@ def simulate(
     ] = None,
     seed: Annotated[int | None, Option(help="Fixes the whole simulation. [default: a new one]")] = None,
     changes: Set = None,
-    code: Annotated[
-        Path | None, Option(help="A Python file with the functions that the scenario names.")
-    ] = None,
+    code: Code = None,
     watch: Annotated[bool, Option("--watch", help="Show it in a window.")] = False,
     step: Annotated[bool, Option("--step", help="Pause for commands after each cycle.")] = False,
     layers: Layers = None,
@@ -196,12 +297,20 @@ def simulate(
 
 @app.command()
 def plot(
-    folders: Annotated[list[Path], Argument(help="Run folders.")],
-    out: Annotated[Path | None, Option(help="A .png, .pdf or .svg file. [default: fitness.png]")] = None,
+    sources: Sources,
+    kind: Annotated[str, Option(help=f"One of {', '.join(KINDS)}.")] = "fitness",
+    x: Annotated[str | None, Option("--x", help="generations, episodes or seconds.")] = None,
+    baselines: Annotated[
+        list[str] | None,
+        Option("--baseline", help="A controller to draw as a line, or none. [default: the task's]"),
+    ] = None,
+    task: Task = None,
+    out: Annotated[Path | None, Option(help="A .png, .pdf or .svg file. [default: KIND.png]")] = None,
 ) -> None:
-    """Draw the fitness curves of one run or several."""
-    out = out or (folders[0] if len(folders) == 1 else Path()) / "fitness.png"
-    evo.plot(*folders, out=out)
+    """Draw curves, scores, a sweep, an ancestry or a champion."""
+    out = out or _home(sources) / f"{kind.lower()}.png"
+    named = [name for name in baselines if name.lower() != "none"] if baselines else None
+    evo.plot(*sources, kind=kind, x=x, baselines=named, task=task, out=out)
     print(f"saved in {out}")
 
 

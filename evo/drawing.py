@@ -17,8 +17,15 @@ _ARROW = ((1, 0), (-0.8, 0.8), (-0.4, 0), (-0.8, -0.8))
 _MAGNIFIED_SHARE = 0.25
 _MOST_LABELS = 200
 _MOST_CURVES = 6
+_MOST_STRETCH = 2
 
 Point = tuple[float, float]
+
+
+def stretch(frame: Frame) -> float:
+    """How much wider than high the world's part of the picture is."""
+    left, top, right, bottom = frame.bounds
+    return min(max((right - left) / (bottom - top), 1), _MOST_STRETCH)
 
 
 class Lens(NamedTuple):
@@ -33,7 +40,7 @@ class Lens(NamedTuple):
     @classmethod
     def whole(cls, frame: Frame, side: int) -> "Lens":
         left, top, right, bottom = frame.bounds
-        scale = side / max(right - left, bottom - top)
+        scale = side / max((right - left) / stretch(frame), bottom - top)
         return cls(
             left, top, scale, max(round((right - left) * scale), 1), max(round((bottom - top) * scale), 1)
         )
@@ -43,12 +50,13 @@ class Lens(NamedTuple):
 
 
 def draw(frame: Frame, view: View, side: int, focus: Point | None = None) -> Image.Image:
-    """The world, `side` pixels across, beside a magnified part and the frame's curves.
+    """The world, `side` pixels high, beside a magnified part and the frame's curves.
 
     The magnified part follows what is selected, and otherwise shows `focus` or the frame's own.
     """
     whole, small = Lens.whole(frame, side), side // 2
-    image = Image.new("RGB", (side + small + 3 * MARGIN, side + 2 * MARGIN + CAPTION), _PAPER)
+    panel = round(side * stretch(frame)) + 2 * MARGIN
+    image = Image.new("RGB", (panel + small + MARGIN, side + 2 * MARGIN + CAPTION), _PAPER)
     left, top = frame.bounds[:2]
     chosen = next(
         (shape for shape in frame.shapes if shape.owner is not None and shape.owner == view.selected), None
@@ -62,7 +70,6 @@ def draw(frame: Frame, view: View, side: int, focus: Point | None = None) -> Ima
     ImageDraw.Draw(world).rectangle(
         (*corner, corner[0] + span * whole.scale, corner[1] + span * whole.scale), outline=_FAINT
     )
-    panel = side + 2 * MARGIN
     parts = [
         (world, (MARGIN, MARGIN)),
         (_draw_part(frame, close, True, chosen), (panel, MARGIN)),
@@ -96,7 +103,9 @@ def _draw_part(frame: Frame, lens: Lens, labelled: bool, chosen: Shape | None) -
     halo = [chosen._replace(form="ring", radius=chosen.radius * 1.5, colour=_INK, label="")] if chosen else []
     for shape in (*frame.shapes, *halo):
         x, y, radius = (shape.x - lens.left) * scale, (shape.y - lens.top) * scale, shape.radius * scale
-        if -radius <= x <= width + radius and -radius <= y <= height + radius and radius < 1e5:
+        if shape.form == "title":
+            pen.text((x, y), shape.label, shape.colour, _font(14 * _SMOOTHING), "mm")
+        elif -radius <= x <= width + radius and -radius <= y <= height + radius and radius < 1e5:
             _draw_shape(pen, shape, x, y, max(radius, 1))
             if labelled and shape.label:
                 labels.append((shape.label, x / _SMOOTHING, (y + radius) / _SMOOTHING))
@@ -134,9 +143,9 @@ def _draw_curves(curves: Sequence[Curve], width: int, height: int) -> Image.Imag
     shown = curves[:_MOST_CURVES]
     if not shown:
         return image
-    steps = len(shown[0].values)
+    steps = max(len(curve.values) for curve in shown)
     picked = np.linspace(0, steps - 1, min(steps, width)).astype(int)
-    highest = max(1, *(curve.values[picked].max() for curve in shown))
+    highest = max(1, *(curve.values.take(picked, mode="clip").max() for curve in shown))
     left, top, right, bottom = 30, 12 + 13 * len(shown), width - 8, height - 18
     pen.line((left, top, left, bottom, right, bottom), _FAINT)
     texts = [(f"{highest:g}", 3, top - 6, _INK), ("0", 3, bottom - 8, _INK)]
@@ -144,7 +153,9 @@ def _draw_curves(curves: Sequence[Curve], width: int, height: int) -> Image.Imag
     for number, curve in enumerate(shown):
         xs = left + picked / max(steps - 1, 1) * (right - left)
         pen.line(
-            np.column_stack([xs, bottom - curve.values[picked] / highest * (bottom - top)]).ravel().tolist(),
+            np.column_stack([xs, bottom - curve.values.take(picked, mode="clip") / highest * (bottom - top)])
+            .ravel()
+            .tolist(),
             curve.colour,
         )
         texts.append((f"{curve.name} {curve.values[-1]:g}", left, 3 + 13 * number, curve.colour))

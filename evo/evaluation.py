@@ -2,10 +2,11 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
 from itertools import pairwise
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -13,24 +14,31 @@ from genomes import InputError, Lineup
 from worlds import Cases, Outcomes, Task
 
 MAX_WORKERS = 1024
-_SMALLEST_SHARE_SECONDS = 0.0003  # waking a thread for less is a loss
-_EVEN_SHARE_SECONDS = 0.02  # long jobs are cut finer, so that no worker waits for a slow share
+_EVEN_SHARE = 60  # in smallest shares: long jobs are cut finer, so that no worker waits for a slow share
 _MOST_SHARES_EACH = 8
 
+Share = tuple[Sequence[Lineup], Cases]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
-def available_workers() -> int:
-    """The CPUs that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+def count_workers(workers: int | None = None) -> int:
+    """By default, the CPUs that this process may use."""
+    if workers is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if not isinstance(workers, int | np.integer) or not 1 <= workers <= MAX_WORKERS:
+        raise InputError(f"workers = {workers!r}: should be a whole number from 1 to {MAX_WORKERS}")
+    return workers
 
 
 class Evaluator:
     """Use it in a `with` block, which ends its threads."""
 
+    smallest_share_seconds = 0.0003  # waking a thread for less is a loss
+
     def __init__(self, task: Task, workers: int | None = None) -> None:
         self.task = task
-        self.workers = available_workers() if workers is None else workers
-        if not isinstance(self.workers, int | np.integer) or not 1 <= self.workers <= MAX_WORKERS:
-            raise InputError(f"workers = {workers!r}: should be a whole number from 1 to {MAX_WORKERS}")
+        self.workers = self._threads = count_workers(workers)
         self._pool = ThreadPoolExecutor(max(self.workers - 1, 1), "evoworlds")
         self._seconds_each = float("inf")
 
@@ -41,40 +49,44 @@ class Evaluator:
         self._pool.shutdown()
 
     def __call__(self, lineups: Sequence[Lineup], cases: Cases) -> Outcomes:
-        episodes, began = len(lineups) * len(cases), time.perf_counter()
+        episodes = len(lineups) * len(cases)
         by_case = len(lineups) < min(self.workers * _MOST_SHARES_EACH, len(cases))
         length = len(cases) if by_case else len(lineups)
         count = min(self._count_shares(episodes * self._seconds_each), length)
         if count <= 1:
-            outcomes = self._play(lineups, cases)
+            outcomes, seconds = play(self.task, (lineups, cases))
         else:
             spans = [slice(*ends) for ends in pairwise(length * share // count for share in range(count + 1))]
-            parts = self._share([(lineups, cases[s]) if by_case else (lineups[s], cases) for s in spans])
+            shares = [(lineups, cases[span]) if by_case else (lineups[span], cases) for span in spans]
+            parts, times = zip(*self._play_shares(shares), strict=True)
             outcomes = {
                 name: np.concatenate([part[name] for part in parts], int(by_case)) for name in parts[0]
             }
-        busy = max(min(count, self.workers), 1)
-        self._seconds_each = (time.perf_counter() - began) * busy / max(episodes, 1)
+            seconds = sum(times)
+        self._seconds_each = seconds / max(episodes, 1)
         return outcomes
 
     def _count_shares(self, seconds: float) -> int:
         if self.workers == 1 or not seconds:
             return 1
-        if seconds < self.workers * _SMALLEST_SHARE_SECONDS:
-            return int(seconds / _SMALLEST_SHARE_SECONDS)
-        return self.workers * max(
-            1, int(min(seconds / self.workers / _EVEN_SHARE_SECONDS, _MOST_SHARES_EACH))
-        )
+        if seconds < self.workers * self.smallest_share_seconds:
+            return int(seconds / self.smallest_share_seconds)
+        shares_each = seconds / self.workers / (_EVEN_SHARE * self.smallest_share_seconds)
+        return self.workers * max(1, int(min(shares_each, _MOST_SHARES_EACH)))
 
-    def _share(self, shares: list[tuple[Sequence[Lineup], Cases]]) -> list[Outcomes]:
-        parts: dict[int, Outcomes] = {}
-        pending = iter(list(enumerate(shares)))
+    def _play_shares(self, shares: list[Share]) -> list[tuple[Outcomes, float]]:
+        return self.map(partial(play, self.task), shares)
+
+    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """Call `function` on each item, on this machine's threads."""
+        results: dict[int, Result] = {}
+        pending = iter(list(enumerate(items)))
 
         def work() -> None:
-            for number, share in pending:
-                parts[number] = self._play(*share)
+            for number, item in pending:
+                results[number] = function(item)
 
-        helpers = [self._pool.submit(work) for _ in range(min(self.workers, len(shares)) - 1)]
+        helpers = [self._pool.submit(work) for _ in range(min(self._threads, len(items)) - 1)]
         try:
             work()
         finally:
@@ -82,13 +94,14 @@ class Evaluator:
             wait(helpers)
         for helper in helpers:
             helper.result()
-        return [parts[number] for number in range(len(shares))]
+        return [results[number] for number in range(len(items))]
 
-    def _play(self, lineups: Sequence[Lineup], cases: Cases) -> Outcomes:
-        outcomes = {
-            name: np.asarray(values, float) for name, values in self.task.evaluate(lineups, cases).items()
-        }
-        shape = len(lineups), len(cases)
-        if "score" not in outcomes or any(values.shape != shape for values in outcomes.values()):
-            raise InputError(f"task {self.task.name!r} should return a 'score', and arrays of shape {shape}")
-        return outcomes
+
+def play(task: Task, share: Share) -> tuple[Outcomes, float]:
+    """The outcomes, and the seconds that they took."""
+    began = time.perf_counter()
+    outcomes = {name: np.asarray(values, float) for name, values in task.evaluate(*share).items()}
+    shape = len(share[0]), len(share[1])
+    if "score" not in outcomes or any(values.shape != shape for values in outcomes.values()):
+        raise InputError(f"task {task.name!r} should return a 'score', and arrays of shape {shape}")
+    return outcomes, time.perf_counter() - began

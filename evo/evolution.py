@@ -1,26 +1,25 @@
 """Begin and resume runs."""
 
-import logging
 import os
-import signal
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import replace
 from typing import Any
 
 from evo import founders
+from evo.cluster import Scheduler, open_evaluator
 from evo.evaluation import Evaluator
 from evo.experiment import Experiment, Logging, require
 from evo.folder import CHANGEABLE, Checkpoint, RunFolder, refuse_differences
 from evo.interrupts import Interrupts
 from evo.loading import ControllerSource
 from evo.loop import Callback, advance
-from evo.plots import plot
 from evo.progress import show_progress
 from evo.recorder import Recorder
 from evo.run import Run
 from evo.scores import measure
 from evo.searches import SEARCHES, Search
+from evo.watching import live_curves
 from genomes import KINDS, GenomeKind, Individual, InputError
 from genomes.dice import derive_seed
 from genomes.files import PathLike, read_json, write_atomically, write_json
@@ -38,24 +37,26 @@ def evolve(
     start: ControllerSource | None = None,
     log: Logging | None = None,
     workers: int | None = None,
+    scheduler: Scheduler = None,
     callbacks: Sequence[Callback] = (),
     progress: bool = False,
+    watch: bool = False,
     **search_settings: Any,
 ) -> Run:
     """Evolve controllers for `task`, by default with the genome and search that the task suggests.
 
     Other keywords set the search, as in `generations=500, population=100`. `out` is the run folder; if
     it already holds this very run, that run is finished and returned. `start` is a run, a population
-    file or a controller to begin from. Ctrl-C returns the run so far.
+    file or a controller to begin from. `scheduler` is a Dask scheduler's address or a `Client`, to evaluate
+    on. `watch` shows the curves as they grow. Ctrl-C returns the run so far.
     """
     require("task", task, Task)
     genome = genome or choose(KINDS, task.default_genome)
     search = search or choose(SEARCHES, task.default_search)
     experiment = Experiment(task, genome, search, log or Logging(), seed)
     experiment = replace(experiment, search=experiment.search.replace(**search_settings))
-    return run_experiment(
-        experiment, out, start=start, workers=workers, callbacks=callbacks, progress=progress
-    )
+    shown: dict[str, Any] = {"callbacks": callbacks, "progress": progress, "watch": watch}
+    return run_experiment(experiment, out, start=start, workers=workers, scheduler=scheduler, **shown)
 
 
 def run_experiment(
@@ -64,8 +65,10 @@ def run_experiment(
     *,
     start: ControllerSource | None = None,
     workers: int | None = None,
+    scheduler: Scheduler = None,
     callbacks: Sequence[Callback] = (),
     progress: bool = False,
+    watch: bool = False,
 ) -> Run:
     """Like `evolve`, given an `Experiment`, a TOML file or a task's name."""
     if isinstance(experiment, str | os.PathLike):
@@ -75,13 +78,26 @@ def run_experiment(
     folder = None if out is None else RunFolder(out)
     if folder and folder.holds_run and experiment.seed is None:
         experiment = replace(experiment, seed=folder.read_settings().get("seed"))
-    experiment = replace(experiment.resolved(), start=folder.founders.name if folder and population else None)
+    with open_evaluator(experiment.task, workers, scheduler) as evaluator, _watched(watch) as watchers:
+        return run_resolved(
+            experiment.resolved(), population, folder, evaluator, [*callbacks, *watchers], progress
+        )
+
+
+def run_resolved(
+    experiment: Experiment,
+    population: dict[str, Any] | None,
+    folder: RunFolder | None,
+    evaluator: Evaluator,
+    callbacks: Sequence[Callback] = (),
+    progress: bool = False,
+) -> Run:
+    """`population` is the content of a population file to begin from."""
+    experiment = replace(experiment, start=folder.founders.name if folder and population else None)
 
     # Whatever can refuse the settings goes before anything is written.
-    run = Run(experiment)
-    run.species  # noqa: B018
-    first = founders.adopt(population, run) if population else []
-    with Evaluator(experiment.task, workers) as evaluator, ExitStack() as held:
+    run, first = begin(experiment, population)
+    with ExitStack() as held:
         checkpoint = None
         if folder:
             if not folder.holds_run:
@@ -93,13 +109,22 @@ def run_experiment(
         return _carry_on(run, checkpoint, evaluator, first, callbacks, progress)
 
 
+def begin(experiment: Experiment, population: dict[str, Any] | None) -> tuple[Run, list[Individual]]:
+    """A run with no generations yet, and its founders. Settings that do not go together are refused."""
+    run = Run(experiment)
+    run.species  # noqa: B018
+    return run, founders.adopt(population, run) if population else []
+
+
 def resume(
     folder: PathLike,
     changes: Mapping[str, Any] | None = None,
     *,
     workers: int | None = None,
+    scheduler: Scheduler = None,
     callbacks: Sequence[Callback] = (),
     progress: bool = False,
+    watch: bool = False,
     **search_settings: Any,
 ) -> Run:
     """Go on exactly where a run stopped. Only its stopping rules may change, as in `generations=2000`."""
@@ -124,10 +149,14 @@ def resume(
         first = []
         if experiment.start and not checkpoint:
             first = founders.adopt(founders.gather(files.founders, experiment), run)
-        with Evaluator(experiment.task, workers) as evaluator:
+        with open_evaluator(experiment.task, workers, scheduler) as evaluator, _watched(watch) as watchers:
             if experiment.differences(stored):
                 write_atomically(files.experiment, experiment.to_toml())
-            return _carry_on(run, checkpoint, evaluator, first, callbacks, progress)
+            return _carry_on(run, checkpoint, evaluator, first, [*callbacks, *watchers], progress)
+
+
+def _watched(watch: bool) -> AbstractContextManager[Sequence[Callback]]:
+    return live_curves() if watch else nullcontext(())
 
 
 def _claim(folder: RunFolder, experiment: Experiment, population: dict[str, Any] | None) -> None:
@@ -163,11 +192,8 @@ def _carry_on(
             advance(run, evaluator, recorder, callbacks, first, interrupts)
         run.score = measure(run.champion.lineup(), evaluator, seed=derive_seed(run.seed, "champion"))
         if folder:
-            plot(run, out=folder.plot)
+            run.plot(baselines=(), out=folder.plot)
             run.champion.save(folder.champion)
-    if interrupts.received == signal.SIGTERM:
-        # Whoever sent it wants the process gone, so a script must not go on to its next run.
-        saved = f"; resume {run.folder} to go on" if folder else ""
-        logging.getLogger("evoworlds").warning(f"Terminated after generation {run.generation}{saved}.")
-        raise SystemExit(128 + signal.SIGTERM)
+    saved = f"; resume {run.folder} to go on" if folder else ""
+    interrupts.exit_if_terminated(f"after generation {run.generation}{saved}")
     return run

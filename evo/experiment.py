@@ -1,7 +1,7 @@
 """Every setting of a run."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar
@@ -9,13 +9,14 @@ from typing import Any, ClassVar
 import tomli_w
 from pydantic import Field
 
+from evo.scores import Score
 from evo.searches import SEARCHES, Search
-from evo.toml_files import flatten, read_toml, with_changes
+from evo.toml_files import beside, differing, read_toml, with_changes
 from evo.user_code import fingerprint
-from genomes import KINDS, GenomeKind, InputError
+from genomes import KINDS, Controller, GenomeKind, InputError
 from genomes.errors import located, unknown
 from genomes.files import FORMAT_VERSION, PathLike, check_version
-from genomes.settings import Settings, choose
+from genomes.settings import Component, Settings, choose
 from genomes.spelling import hyphenated
 from worlds import TASKS, Task
 
@@ -46,6 +47,11 @@ class _TopLevel(Settings):
     genome: Any = Field(default_factory=dict)
     search: Any = Field(default_factory=dict)
     log: dict[str, Any] = Field(default_factory=dict)
+
+
+def options(section: str, own: Sequence[type[Component]] = ()) -> list[Any]:
+    """The classes that a section may name: those built in, and then the user's own."""
+    return [option for option in (*_SECTIONS, *own) if option.section == section]
 
 
 def require(name: str, value: object, kind: type) -> None:
@@ -84,28 +90,35 @@ class Experiment:
             raise unknown("task", str(source), names)
         with located(path):
             table = read_toml(path)
-            if isinstance(start := table.get("start"), str) and (path.parent / start).exists():
-                table["start"] = str(path.parent / start)
+            if "variants" in table or "grid" in table or "replicates" in table:
+                raise InputError("this is a study; give it to the command `study`")
+            table = beside(path.parent, table, "start")
             return cls.from_table(with_changes(table, changes or {}))
 
     @classmethod
-    def from_table(cls, table: Mapping[str, Any]) -> "Experiment":
+    def from_table(cls, table: Mapping[str, Any], own: Sequence[type[Component]] = ()) -> "Experiment":
+        """`own` are the user's tasks, genomes and searches that the table may name."""
         check_version(table.get("version", FORMAT_VERSION))
         for key in table.keys() - _TopLevel.model_fields.keys():
-            for option in _SECTIONS:
-                if key in option.model_fields:
-                    raise InputError(f"unknown setting {key!r}; did you mean '{option.section}.{key}'?")
+            cls.refuse_misplaced(key)
         top = _TopLevel(**table)
-        task = choose(TASKS, top.task)
+        task = choose(options("task", own), top.task)
         return cls(
             task,
-            choose(KINDS, top.genome, task.default_genome),
-            choose(SEARCHES, top.search, task.default_search),
+            choose(options("genome", own), top.genome, task.default_genome),
+            choose(options("search", own), top.search, task.default_search),
             Logging(**top.log),
             top.seed,
             top.start,
             top.code,
         )
+
+    @staticmethod
+    def refuse_misplaced(key: str) -> None:
+        """For a setting that stands outside its section."""
+        for option in _SECTIONS:
+            if key in option.model_fields:
+                raise InputError(f"unknown setting {key!r}; did you mean '{option.section}.{key}'?")
 
     def resolved(self) -> "Experiment":
         """With a seed, a budget, and the fingerprint of the code as it is now."""
@@ -115,6 +128,12 @@ class Experiment:
             seed=secrets.randbelow(10**9) if self.seed is None else self.seed,
             search=search if search.has_budget else search.replace(generations=self.task.generations),
             code=fingerprint((self.task, self.genome, self.search)),
+        )
+
+    def controller(self, genome: Any, score: Score | None = None) -> Controller:
+        task = self.task
+        return task.claim(
+            Controller(self.genome, task.roles, genome, score=score.to_json() if score else None)
         )
 
     def to_table(self) -> dict[str, Any]:
@@ -129,9 +148,6 @@ class Experiment:
     def to_toml(self) -> str:
         return tomli_w.dumps(self.to_table())
 
-    def differences(self, table: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
+    def differences(self, table: Mapping[str, Any]) -> dict[str, list[Any]]:
         """The settings that `table` has otherwise, each with its value there and here."""
-        there, here = flatten(table), flatten(self.to_table())
-        return {
-            key: (there.get(key), here.get(key)) for key in here | there if there.get(key) != here.get(key)
-        }
+        return differing([table, self.to_table()])

@@ -1,15 +1,18 @@
 """The files of a run folder, and reading a run back from them."""
 
-import csv
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from evo.experiment import Experiment
 from evo.generation import FAILED
+from evo.locks import LOCK, locked
+from evo.number_files import Rows, read_numbers
 from evo.populations import StoredIndividual, StoredPopulation
-from evo.run import LOG_COLUMNS, Run
+from evo.run import LOG_COLUMNS, PastChampion, Run
 from evo.scores import Score
 from evo.searches import SearchState
 from evo.searches.base import STOPPING_RULES
@@ -22,6 +25,11 @@ from genomes.files import PathLike, read_json, read_text
 
 CHANGEABLE = (*(f"search.{rule}" for rule in STOPPING_RULES), "log.checkpoint_seconds")
 """The settings that have no effect on the generations already run."""
+INDIVIDUAL_COLUMNS = dict.fromkeys(("generation", "id", "parent1", "parent2"), int) | {
+    "fitness": float,
+    "size": int,
+}
+_CHAMPION = re.compile(r'(\d+),(\d+),("?)(.*)\3')
 
 
 class Checkpoint(StoredPopulation):
@@ -33,8 +41,8 @@ class Checkpoint(StoredPopulation):
     data: dict[str, Any]
     champion: StoredIndividual
     validation: float | None
-    log_bytes: int
-    individuals_bytes: int
+    lengths: dict[str, int]
+    """The bytes of each log."""
 
 
 class RunFolder:
@@ -43,12 +51,12 @@ class RunFolder:
         self.experiment = self.path / "experiment.toml"
         self.log = self.path / "log.csv"
         self.individuals = self.path / "population.csv"
+        self.champions = self.path / "champions.csv"
         self.populations = self.path / "populations"
         self.checkpoint = self.path / "checkpoint.json"
         self.champion = self.path / "champion.json"
         self.plot = self.path / "fitness.png"
         self.founders = self.path / "start.json"
-        self.lock = self.path / ".lock"
 
     @property
     def holds_run(self) -> bool:
@@ -62,40 +70,46 @@ class RunFolder:
             raise InputError(f"{self.path} is not a run folder: {why}")
 
     def require_empty(self) -> None:
-        ours = {self.lock.name, self.experiment.name + ".partial"}
-        if self.path.exists() and (not self.path.is_dir() or {p.name for p in self.path.iterdir()} - ours):
-            raise InputError(f"{self.path} exists and holds no run; choose a new or empty folder")
+        require_empty(self.experiment, "run")
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Keep other runs out. The system lifts the lock when the process ends, however it ends."""
-        import filelock
-
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = filelock.FileLock(self.lock).acquire(blocking=False)
-        except filelock.Timeout:
-            raise InputError(f"{self.path} is in use by a run that is still going") from None
-        with lock:
-            yield
+    def locked(self) -> AbstractContextManager[None]:
+        """Keep other runs out."""
+        return locked(self.path)
 
     def read_settings(self) -> dict[str, Any]:
         with located(self.experiment):
             return read_toml(self.experiment)
 
-    def read_log(self) -> list[dict[str, Any]]:
-        """The complete rows of `log.csv`; a run that is going, or was killed, may end with part of one."""
+    def read_log(self, generations: int = 0) -> Rows:
+        """The complete rows of `log.csv`, which must be at least `generations`."""
         with located(self.log):
-            reader = csv.reader(read_text(self.log).split("\n")[:-1])
-            if next(reader, None) != list(LOG_COLUMNS):
-                raise InputError(f"line 1: expected the columns {','.join(LOG_COLUMNS)}")
-            try:
-                return [
-                    {name: kind(cell) for (name, kind), cell in zip(LOG_COLUMNS.items(), row, strict=True)}
-                    for row in reader
-                ]
-            except (ValueError, csv.Error):
-                raise InputError(f"line {reader.line_num} is damaged") from None
+            log = read_numbers(self.log, LOG_COLUMNS)
+            if (wrong := np.flatnonzero(log["generation"] != np.arange(1, len(log) + 1))).size:
+                raise InputError(f"line {wrong[0] + 2} should hold generation {wrong[0] + 1}")
+        if len(log) < generations:
+            raise InputError(f"{self.log} has {len(log)} of the run's {generations} generations")
+        return log
+
+    def read_individuals(self) -> Rows:
+        """The rows of `population.csv`, with 0 for no parent."""
+        if not self.individuals.exists():
+            raise InputError(f"{self.individuals} is missing; a run writes it with log.individuals = true")
+        with located(self.individuals):
+            return read_numbers(self.individuals, INDIVIDUAL_COLUMNS, blanks=True)
+
+    def read_champions(self, length: int) -> list[PastChampion]:
+        """Those in the first `length` bytes of `champions.csv`. Each genome is still JSON text."""
+        with located(self.champions):
+            text = read_text(self.champions)[:length]  # JSON is written in ASCII
+            if len(text) < length:
+                raise InputError("the file is shorter than it was at the checkpoint")
+            champions = []
+            # The csv module refuses a cell as long as a large table, unless told otherwise for all its users.
+            for number, line in enumerate(text.splitlines()[1:], 2):
+                if not (cells := _CHAMPION.fullmatch(line)):
+                    raise InputError(f"line {number} is damaged")
+                champions.append(PastChampion(int(cells[1]), int(cells[2]), cells[4].replace('""', '"')))
+            return champions
 
     def read_checkpoint(self) -> Checkpoint | None:
         if not self.checkpoint.exists():
@@ -107,12 +121,16 @@ class RunFolder:
         with located(self.checkpoint):
             return Checkpoint(**read_json(self.checkpoint, "checkpoint"))
 
+    def require_settings(self, experiment: Experiment, checkpoint: Checkpoint) -> None:
+        subject = f"{self.experiment} has changed: the folder holds a run"
+        refuse_differences(experiment, checkpoint.experiment, subject, CHANGEABLE)
+
     def restore(self, experiment: Experiment, checkpoint: Checkpoint | None) -> Run:
         """The run as it stood at `checkpoint`."""
         run = Run(experiment, self.path)
         if checkpoint is None:
             return run
-        refuse_differences(experiment, checkpoint.experiment, f"{self.path} holds a run", CHANGEABLE)
+        self.require_settings(experiment, checkpoint)
         with located(self.checkpoint):
             population = [individual.restore(run.species) for individual in checkpoint.individuals]
             run.best = checkpoint.champion.restore(run.species)
@@ -120,19 +138,35 @@ class RunFolder:
         run.generation, run.episodes = checkpoint.generation, checkpoint.episodes
         run.seconds, run.next_id = checkpoint.seconds, checkpoint.next_id
         run.validation = FAILED if checkpoint.validation is None else checkpoint.validation
-        run.logbook.extend(self.read_log()[: run.generation])
-        if len(run.logbook) < run.generation:
-            raise InputError(f"{self.log} has {len(run.logbook)} of the run's {run.generation} generations")
-        run.stopped_by, run.score = run.rule_met(), self._read_score(run)
+        rows = self.read_log(run.generation)[: run.generation].tolist()
+        run.logbook.extend(dict(zip(LOG_COLUMNS, row, strict=True)) for row in rows)
+        run.stopped_by, run.score = run.rule_met(), self.read_score(checkpoint)
         return run
 
-    def _read_score(self, run: Run) -> Score | None:
+    def read_score(self, checkpoint: Checkpoint) -> Score | None:
+        """The score of the checkpoint's champion, if it has been measured."""
         if not self.champion.exists():
             return None
         with located(self.champion):
             stored = StoredController.read(self.champion)
-            is_current = stored.score and stored.genome == run.species.to_json(run.best)
+            is_current = stored.score and stored.genome == checkpoint.champion.genome
             return Score.from_json(stored.score or {}) if is_current else None
+
+
+def require_empty(first_file: Path, holds: str) -> None:
+    """Refuse a folder with anything in it but what an attempt to write `first_file` leaves."""
+    folder, ours = first_file.parent, {LOCK, first_file.name + ".partial"}
+    if folder.exists() and (not folder.is_dir() or {path.name for path in folder.iterdir()} - ours):
+        raise InputError(f"{folder} exists and holds no {holds}; choose a new or empty folder")
+
+
+def describe_differences(differences: dict[str, list[Any]]) -> str:
+    """From each setting's old and new value. Another name explains all the rest."""
+    renamed = {key: pair for key, pair in differences.items() if key.endswith(".name")}
+    return ", ".join(
+        f"{key} = {'none' if old is None else repr(old)} (not {'none' if new is None else repr(new)})"
+        for key, (old, new) in (renamed or differences).items()
+    )
 
 
 def refuse_differences(
@@ -141,12 +175,7 @@ def refuse_differences(
     differences = {key: pair for key, pair in experiment.differences(stored).items() if key not in allowed}
     if not differences:
         return
-    renamed = {key: pair for key, pair in differences.items() if key.endswith(".name")}
-    listed = ", ".join(
-        f"{key} = {'none' if old is None else repr(old)} (not {'none' if new is None else repr(new)})"
-        for key, (old, new) in (renamed or differences).items()
-    )
     advice = "to begin from its population, give it as the start of a run in another folder"
     if differences.keys() <= set(CHANGEABLE):
         advice = "resume it to change when it stops, or choose another folder"
-    raise InputError(f"{subject} with {listed}; {advice}")
+    raise InputError(f"{subject} with {describe_differences(differences)}; {advice}")

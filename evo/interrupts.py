@@ -1,5 +1,6 @@
 """Turn Ctrl-C and SIGTERM into a request to stop between generations."""
 
+import logging
 import signal
 import threading
 from typing import Any, Self
@@ -21,6 +22,12 @@ class Interrupts:
     def _note(self, number: int, frame: object) -> None:
         self.received = number
         self.__exit__()
+
+    def exit_if_terminated(self, when: str) -> None:
+        """Whoever sent SIGTERM wants the process gone, so a script must not go on to its next step."""
+        if self.received == signal.SIGTERM:
+            logging.getLogger("evoworlds").warning(f"Terminated {when}.")
+            raise SystemExit(128 + signal.SIGTERM)
 
     def __exit__(self, *error: object) -> None:
         while self._handlers:

@@ -1,7 +1,7 @@
 """Find the run or controller that a user means."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -57,9 +57,9 @@ def show(
 
 def controller_and_task(source: ControllerSource, task: TaskSource) -> tuple[Controller, Task]:
     if isinstance(source, Run):
-        return source.champion, _pick_task(task, source.experiment.task)
+        return source.champion, pick_task(task, source.experiment.task)
     if isinstance(source, Controller):
-        return source, _pick_task(task, source.task)
+        return source, pick_task(task, source.task)
     if not isinstance(source, str | os.PathLike):
         raise InputError(
             f"expected a controller, a run, a path or a baseline's name, not {type(source).__name__}"
@@ -74,11 +74,11 @@ def controller_and_task(source: ControllerSource, task: TaskSource) -> tuple[Con
             stored = StoredController.read(path)
             home = choose(TASKS, stored.task or {"name": TASKS[0].name})
             controller = Controller.restore(stored, home.roles)
-        return controller, _pick_task(task, home)
+        return controller, pick_task(task, home)
 
     name, _, options = str(source).partition(":")
     baseline = hyphenated(name)
-    task = _pick_task(task, next(({"name": t.name} for t in TASKS if baseline in t().baselines()), {}))
+    task = pick_task(task, next(({"name": t.name} for t in TASKS if baseline in t().baselines()), {}))
     if os.path.isfile(path) or path.suffix.lower() in (".csv", ".txt"):  # noqa: PTH113
         with located(path):
             text = read_text(path, _MAX_TEXT_BYTES)
@@ -90,7 +90,29 @@ def controller_and_task(source: ControllerSource, task: TaskSource) -> tuple[Con
     return task.baseline(baseline, **parse_assignments(filter(None, options.split(",")))), task
 
 
-def _pick_task(wanted: TaskSource, own: Task | Mapping[str, Any]) -> Task:
+def on_one_task(
+    sources: Sequence[ControllerSource], task: TaskSource = None
+) -> tuple[list[Controller], Task]:
+    """Those that know their task must agree on it, unless `task` names one. The rest are read for it."""
+    knowing = {
+        at: controller_and_task(source, task) for at, source in enumerate(sources) if _knows_task(source)
+    }
+    tasks = {own.describe(): own for _, own in knowing.values()}
+    if len(tasks) > 1:
+        raise InputError(
+            f"the controllers are for different tasks, {' and '.join(tasks)}; name one with --task"
+        )
+    task = next(iter(tasks.values())) if tasks else controller_and_task(sources[0], task)[1]
+    return [(knowing.get(at) or controller_and_task(one, task))[0] for at, one in enumerate(sources)], task
+
+
+def _knows_task(source: ControllerSource) -> bool:
+    if isinstance(source, str | os.PathLike):
+        return os.path.isdir(source) or Path(source).suffix.lower() == ".json"  # noqa: PTH112
+    return not isinstance(source, Controller) or bool(source.task)
+
+
+def pick_task(wanted: TaskSource, own: Task | Mapping[str, Any]) -> Task:
     if isinstance(wanted, Task):
         return wanted
     if not isinstance(wanted, str | Mapping | None):

@@ -11,7 +11,7 @@ from evo.evaluation import Evaluator
 from evo.generation import FAILED, Generation, fitness_of, mean_scores
 from evo.interrupts import Interrupts
 from evo.recorder import Recorder
-from evo.run import Run
+from evo.run import PastChampion, Run
 from genomes import Dice, Individual
 from genomes.dice import derive_seed
 
@@ -50,6 +50,8 @@ def advance(
         validation = float(mean_scores(scores)[0])
         if validation > run.validation or run.best is None:
             run.best, run.validation = _snapshot(fittest, run), validation
+            crowned = PastChampion(number, fittest.id, run.species.to_json(fittest))
+            (recorder.crown if recorder else run.past_champions.append)(crowned)
         run.state, run.generation, run.next_id, run.score = state, number, generation.next_id, None
         run.episodes += generation.episodes + scores.size
         run.seconds = time.perf_counter() - began

@@ -1,19 +1,22 @@
 """Write a run to its folder as it goes."""
 
+import csv
+import io
+import json
 import os
 import time
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO, Self
 
-from evo.folder import Checkpoint, RunFolder
+from evo.folder import INDIVIDUAL_COLUMNS, Checkpoint, RunFolder
 from evo.generation import FAILED
 from evo.populations import finite_or_none, individual_to_json, population_to_json
-from evo.run import LOG_COLUMNS, Run
+from evo.run import LOG_COLUMNS, PastChampion, Run
 from genomes import InputError
 from genomes.files import write_json
 
-_INDIVIDUAL_COLUMNS = "generation,id,parent1,parent2,fitness,size"
 _WORK_PER_CHECKPOINT = 10  # however large the population, checkpoints take about a tenth of the time at most
 
 
@@ -23,18 +26,20 @@ class Recorder:
     def __init__(self, folder: RunFolder, run: Run, checkpoint: Checkpoint | None) -> None:
         self._folder = folder
         self._settings = run.experiment.log
-        self._lengths = (checkpoint.log_bytes, checkpoint.individuals_bytes) if checkpoint else (0, 0)
+        self._lengths = checkpoint.lengths if checkpoint else {}
         self._generation = run.generation
         self._due = 0.0
 
     def __enter__(self) -> Self:
         folder = self._folder
+        headers: dict[Path, Iterable[str]] = {folder.log: LOG_COLUMNS, folder.champions: PastChampion._fields}
+        if self._settings.individuals:
+            headers[folder.individuals] = INDIVIDUAL_COLUMNS
         with ExitStack() as files:
-            self._log = files.enter_context(_reopen(folder.log, self._lengths[0], ",".join(LOG_COLUMNS)))
-            self._individuals = None
-            if self._settings.individuals:
-                file = _reopen(folder.individuals, self._lengths[1], _INDIVIDUAL_COLUMNS)
-                self._individuals = files.enter_context(file)
+            self._logs = {
+                path: files.enter_context(_reopen(path, self._lengths.get(path.name, 0), ",".join(header)))
+                for path, header in headers.items()
+            }
             for path in folder.populations.glob("*.json"):
                 if path.stem.isdecimal() and int(path.stem) > self._generation:
                     path.unlink()
@@ -44,11 +49,17 @@ class Recorder:
     def __exit__(self, *error: object) -> None:
         self._files.close()
 
+    def crown(self, champion: PastChampion) -> None:
+        row = io.StringIO()
+        csv.writer(row, lineterminator="\n").writerow(champion._replace(genome=json.dumps(champion.genome)))
+        self._logs[self._folder.champions].write(row.getvalue().encode())
+
     def record(self, run: Run, sizes: list[int]) -> None:
-        self._log.write((",".join(map(str, run.logbook[-1].values())) + "\n").encode())
-        self._log.flush()
-        if self._individuals:
-            self._individuals.write(_individual_rows(run, sizes).encode())
+        log = self._logs[self._folder.log]
+        log.write((",".join(map(str, run.logbook[-1].values())) + "\n").encode())
+        log.flush()
+        if self._settings.individuals:
+            self._logs[self._folder.individuals].write(_individual_rows(run, sizes).encode())
         every = self._settings.populations_every
         if every and run.generation % every == 0:
             write_json(
@@ -70,8 +81,7 @@ class Recorder:
             "data": dict(run.state.data),
             "champion": individual_to_json(run.best, run.species),
             "validation": finite_or_none(run.validation),
-            "log_bytes": _secure(self._log),
-            "individuals_bytes": _secure(self._individuals) if self._individuals else 0,
+            "lengths": {path.name: _secure(file) for path, file in self._logs.items()},
         }
         write_json(self._folder.checkpoint, "checkpoint", content)
         run.champion.save(self._folder.champion)

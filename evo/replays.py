@@ -1,16 +1,21 @@
-"""Replay one episode of a controller."""
+"""Replay one episode of a controller, or of several side by side."""
 
 import base64
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from evo import animation, windows
-from evo.loading import ControllerSource, TaskSource, controller_and_task
-from genomes import InputError
+from evo.case_lists import CaseList
+from evo.groups import gather
+from evo.loading import ControllerSource, TaskSource, on_one_task
+from evo.side_by_side import MOST_FILMS, SideBySide
+from genomes import Controller, InputError
 from genomes.dice import derive_seed
 from genomes.errors import located
 from genomes.files import PathLike, read_text, write_atomically
+from worlds import Cases, Task
 from worlds.frames import Film, Frame, View
 
 _MAX_CASE_BYTES = 2**23
@@ -20,7 +25,12 @@ _MAX_CASE_BYTES = 2**23
 class Replay:
     new_film: Callable[[], Film]
     view: View
-    score: float
+    scores: dict[str, float]
+
+    @property
+    def score(self) -> float:
+        """The first controller's."""
+        return next(iter(self.scores.values()))
 
     @property
     def frames(self) -> list[Frame]:
@@ -32,11 +42,14 @@ class Replay:
             f"{f.caption}\n{f.text}\n" if "\n" in f.text else f"{f.caption}: {f.text}" for f in frames
         ).rstrip()
 
-    def __repr__(self) -> str:
-        return f"<Replay: score {self.score:g}>"
+    def describe_scores(self) -> str:
+        return f"score {' against '.join(f'{score:g}' for score in self.scores.values())}"
 
-    def gif(self) -> bytes:
-        return animation.gif(self.new_film(), self.view)
+    def __repr__(self) -> str:
+        return f"<Replay: {self.describe_scores()}>"
+
+    def gif(self, side: int = animation.SIDE, most_frames: int = animation.MOST_FRAMES) -> bytes:
+        return animation.gif(self.new_film(), self.view, side, most_frames)
 
     def watch(self) -> None:
         windows.watch(self.new_film(), self.view, "evoworlds replay")
@@ -53,31 +66,54 @@ class Replay:
 
 
 def replay(
-    controller: ControllerSource,
+    controller: ControllerSource | Sequence[ControllerSource] | Mapping[str, ControllerSource],
     task: TaskSource = None,
     *,
     seed: int = 0,
     case: object = None,
     layers: Iterable[str] = (),
     out: PathLike | None = None,
+    **scoring: Any,
 ) -> Replay:
-    """Play the case that `seed` draws, or `case`: a `Board`, or the path of a file that holds one.
+    """Play the case that `seed` draws, or `case`. Several controllers play it side by side.
 
-    `layers` are drawn over the world, as in ["sonar", "vectors"].
+    `case` is a `Board`, the path of a file that holds one, or a case's number among those that `score` and
+    `compare` play with the same `seed`, `exact`, `cases` and `part`. `layers` are drawn over the world, as
+    in ["sonar", "vectors"].
     """
-    controller, task = controller_and_task(controller, task)
-    if case is None:
+    entrants = gather(controller if isinstance(controller, list | tuple) else [controller])
+    if entrants.groups or entrants.study or not entrants.singles:
+        raise InputError("name a controller or a run to replay, not a group of runs")
+    controllers, task = on_one_task(list(entrants.singles.values()), task)
+    if isinstance(case, int):
+        lineups = [one.lineup(task.roles) for one in controllers]
+        chosen = CaseList.choose(task, lineups, seed=seed, **scoring).case(case)
+    elif any(value is not None for value in scoring.values()):
+        raise InputError(f"{', '.join(scoring)} apply only to a case's number")
+    elif case is None:
         chosen = task.draw(1, derive_seed(seed, "replay"))
     elif isinstance(case, str | Path):
         with located(case):
             chosen = task.read_case(read_text(Path(case), _MAX_CASE_BYTES))
     else:
         chosen = task.read_case(str(case))
-    lineup = controller.lineup(task.roles)
-    view = animation.view_of(task.film(lineup, chosen), layers)
-    result = Replay(
-        lambda: task.film(lineup, chosen), view, float(task.evaluate([lineup], chosen)["score"][0, 0])
-    )
+    result = replay_case(dict(zip(entrants.singles, controllers, strict=True)), task, chosen, layers)
     if out is not None:
         result.save(out)
     return result
+
+
+def replay_case(
+    controllers: Mapping[str, Controller], task: Task, case: Cases, layers: Iterable[str] = ()
+) -> Replay:
+    if len(controllers) > MOST_FILMS:
+        raise InputError(f"at most {MOST_FILMS} controllers play side by side, not {len(controllers)}")
+    lineups = {name: controller.lineup(task.roles) for name, controller in controllers.items()}
+
+    def new_film() -> Film:
+        films = {name: task.film(lineup, case) for name, lineup in lineups.items()}
+        return SideBySide(films) if len(films) > 1 else next(iter(films.values()))
+
+    scores = task.evaluate(list(lineups.values()), case)["score"]
+    named = {name: float(row[0]) for name, row in zip(lineups, scores, strict=True)}
+    return Replay(new_film, animation.view_of(new_film(), layers), named)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from deap import tools
 
@@ -33,6 +33,14 @@ LOG_COLUMNS: dict[str, type] = {
 }
 
 
+class PastChampion(NamedTuple):
+    generation: int
+    """When it became the champion."""
+    id: int
+    genome: Any
+    """As JSON holds it."""
+
+
 def _new_logbook() -> tools.Logbook:
     logbook = tools.Logbook()
     logbook.header = list(LOG_COLUMNS)
@@ -58,6 +66,8 @@ class Run:
     stopped_by: str | None = None
     """"generations", "episodes", "seconds", "target", "callback" or "interrupt"."""
     logbook: tools.Logbook = field(default_factory=_new_logbook)
+    past_champions: list[PastChampion] = field(default_factory=list)
+    """Every champion so far, unless the run has a folder to hold them."""
 
     @cached_property
     def species(self) -> Species[Any]:
@@ -76,28 +86,17 @@ class Run:
         """Of each generation's fittest, the one that did best on the validation cases."""
         if self.best is None:
             raise InputError("the run has no champion, because it has not finished a generation")
-        task, score = self.experiment.task, self.score.to_json() if self.score else None
-        genome = self.species.clone(self.best)
-        return Controller(
-            self.experiment.genome, task.roles, genome, task.to_table(), task.rules_version, score
-        )
+        return self.experiment.controller(self.species.clone(self.best), self.score)
 
     def rule_met(self) -> str | None:
         """The stopping rule that the run meets, if any."""
-        search = self.experiment.search
-        progress = {
-            "target": self.validation,
-            "generations": self.generation,
-            "episodes": self.episodes,
-            "seconds": self.seconds,
-        }
-        limits = ((rule, getattr(search, rule)) for rule in progress)
-        return next((rule for rule, limit in limits if limit is not None and progress[rule] >= limit), None)
+        return self.experiment.search.rule_met(self.validation, self.generation, self.episodes, self.seconds)
 
-    def plot(self) -> "Figure":
+    def plot(self, kind: str = "fitness", **options: Any) -> "Figure":
+        """As `evo.plot` draws it."""
         from evo.plots import plot
 
-        return plot(self)
+        return plot(self, kind=kind, **options)
 
     def __repr__(self) -> str:
         task, genome, search = self.experiment.task, self.experiment.genome, self.experiment.search
@@ -111,5 +110,5 @@ class Run:
         return "\n".join(lines)
 
     def _repr_png_(self) -> bytes:
-        png: bytes = self.plot()._repr_png_()  # type: ignore[attr-defined]
+        png: bytes = self.plot(baselines=())._repr_png_()  # type: ignore[attr-defined]
         return png

@@ -1,11 +1,7 @@
-"""Find the scenario that a user means, and the code that it names."""
+"""Find the scenario that a user means."""
 
-import importlib.util
-import os
-import sys
 from collections.abc import Mapping
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import worlds.simworld
@@ -15,9 +11,6 @@ from genomes.errors import located, unknown
 from genomes.files import PathLike
 from genomes.spelling import hyphenated
 from worlds.simworld import Scenario
-
-CodeSource = PathLike | ModuleType | Mapping[str, Any] | None
-"""A Python file to run, a module, or functions by name."""
 
 
 def built_in_scenarios() -> dict[str, Path]:
@@ -43,16 +36,3 @@ def load_scenario(
         if not (table := read_toml(path)):
             raise InputError("the scenario is empty")
         return Scenario(**with_changes(table, changes or {}))
-
-
-def load_code(source: CodeSource) -> ModuleType | Mapping[str, Any] | None:
-    """Run the file that the user named. Nothing else ever makes us run one."""
-    if not isinstance(source, str | os.PathLike):
-        return source
-    path = Path(source)
-    specification = importlib.util.spec_from_file_location(f"evoworlds_code_{path.stem}", path.resolve())
-    if not path.is_file() or not specification or not specification.loader:
-        raise InputError(f"{path}: the code should be a .py file that exists")
-    module = sys.modules[specification.name] = importlib.util.module_from_spec(specification)
-    specification.loader.exec_module(module)
-    return module

@@ -1,22 +1,16 @@
-"""Measure a controller: over every case where that can be done, and on fresh ones otherwise."""
+"""A controller's mean score, and how it was measured."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
+from evo.case_lists import CaseList
 from evo.evaluation import Evaluator
+from evo.inference import Interval, Tally
 from genomes import InputError, Lineup
-from genomes.dice import derive_seed
-from worlds import Cases, Task
-from worlds.task import MAX_CASES, Census, Part
-
-_EXACT_UNASKED = 2_000_000
-_EXACT_AT_MOST = 2_000_000_000
-_BATCH = 100_000
+from worlds.task import Part
 
 
 @dataclass(frozen=True)
@@ -25,21 +19,36 @@ class Score:
     """Over the episodes that did not fail."""
     cases: int
     exact: bool
-    ci95: tuple[float, float] | None
+    ci95: Interval | None
     """Student's interval for the mean, if it was sampled."""
     task: str
     part: Part = "all"
     failures: int = 0
 
-    def __str__(self) -> str:
-        cases = (
-            f"{self.cases:,} {'' if self.exact else 'fresh '}{'' if self.part == 'all' else self.part + ' '}"
+    @classmethod
+    def of(cls, tally: Tally, cases: CaseList) -> "Score":
+        return cls(
+            tally.mean,
+            (tally.count + tally.failures) * cases.stands_for,
+            cases.exact,
+            None if cases.exact else tally.interval(),
+            cases.task.describe(),
+            cases.part,
+            tally.failures * cases.stands_for,
         )
-        cases += "case" if self.cases == 1 else "cases"
+
+    def describe_cases(self) -> str:
+        part = "" if self.part == "all" else f"{self.part} "
+        if not self.exact:
+            return f"on {self.cases:,} fresh {part}cases"
+        return f"over all {self.cases:,} {part}cases" if self.cases > 1 else "on the only case"
+
+    def __str__(self) -> str:
+        how = self.describe_cases()
         if self.exact:
-            how = f"exact, over all {cases}" if self.cases > 1 else "exact, on the only case"
-        else:
-            how = f"95% interval {self.ci95[0]:.4f} to {self.ci95[1]:.4f}, {cases}" if self.ci95 else cases
+            how = f"exact, {how}"
+        elif self.ci95:
+            how = f"95% interval {self.ci95[0]:.4f} to {self.ci95[1]:.4f}, {how.removeprefix('on ')}"
         return f"{self.mean:.4f} on {self.task} ({how}{f'; {self.failures} failed' * bool(self.failures)})"
 
     @classmethod
@@ -63,61 +72,7 @@ def measure(
     seed: int = 0,
     part: Part | None = None,
 ) -> Score:
-    task = evaluator.task
-    if part not in (None, "all", "training", "held-out"):
-        raise InputError(f"part = {part!r}: should be 'all', 'training' or 'held-out'")
-    if part not in (None, "all") and not task.has_split:
-        raise InputError(f"the task has no {part} part; set task.holdout to split its cases")
-    part = part or ("held-out" if task.has_split else "all")
-    if cases is not None and exact:
-        raise InputError("ask for the exact score or for a number of cases, not both")
-    if cases is not None and not 2 <= cases <= MAX_CASES:
-        raise InputError(f"cases = {cases}: should be from 2 to {MAX_CASES:,}")
-
-    census = None if exact is False or cases else _census(lineup, task, part, bool(exact))
-    batches: Iterable[Cases]
-    if census:
-        batches = census.batches
-    else:
-        count = cases or 10 * task.validation_cases
-        batches = (
-            task.draw(min(_BATCH, count - done), derive_seed(seed, "score", done), part)
-            for done in range(0, count, _BATCH)
-        )
-
-    played = good = 0
-    total = spread = 0.0
-    for batch in filter(len, batches):
-        scores = evaluator([lineup], batch)["score"][0]
-        played += len(scores)
-        if len(scores := scores[np.isfinite(scores)]):
-            shift = scores.mean() - total / good if good else 0.0
-            spread += float(scores.var() * len(scores) + shift**2 * good * len(scores) / (good + len(scores)))
-            total, good = total + math.fsum(scores.tolist()), good + len(scores)
-    if not played:
-        raise InputError(f"the task has no {part} cases")
-    mean = total / good if good else math.nan
-    weight = census.stands_for if census else 1
-    interval = None if census or good < 2 else _interval(mean, spread / (good - 1), good)
-    return Score(
-        mean, played * weight, bool(census), interval, task.describe(), part, (played - good) * weight
-    )
-
-
-def _census(lineup: Lineup, task: Task, part: Part, required: bool) -> Census | None:
-    if any(program.uses_randomness for program in lineup):
-        problem = "the controller uses randomness"
-    elif (census := task.census(part)) and census.at_most <= (_EXACT_AT_MOST if required else _EXACT_UNASKED):
-        return census
-    else:
-        problem = f"{task.describe()} has too many cases to play them all"
-    if required:
-        raise InputError(f"there is no exact score, because {problem}; ask for a number of cases")
-    return None
-
-
-def _interval(mean: float, variance: float, count: int) -> tuple[float, float]:
-    from scipy.special import stdtrit
-
-    half = float(stdtrit(count - 1, 0.975)) * math.sqrt(variance / count)
-    return mean - half, mean + half
+    chosen, tally = CaseList.choose(evaluator.task, [lineup], exact, cases, seed, part), Tally()
+    for batch in chosen.batches():
+        tally.add(evaluator([lineup], batch)["score"][0])
+    return Score.of(tally, chosen)

@@ -1,8 +1,12 @@
-"""Score a controller."""
+"""Score controllers."""
+
+from collections.abc import Mapping
+from typing import Any
 
 from evo.evaluation import Evaluator
 from evo.loading import ControllerSource, TaskSource, controller_and_task
 from evo.scores import Score, measure
+from worlds import Task
 from worlds.task import Part
 
 
@@ -24,3 +28,14 @@ def score(
     controller, task = controller_and_task(controller, task)
     with Evaluator(task, workers) as evaluator:
         return measure(controller.lineup(task.roles), evaluator, exact, cases, seed, part)
+
+
+def score_baselines(
+    task: Task,
+    named: Mapping[str, ControllerSource] | None = None,
+    workers: int | None = None,
+    **options: Any,
+) -> dict[str, Score]:
+    """Of the controllers in `named`, by default the task's own baselines."""
+    named = {name: task.baseline(name) for name in task.baselines()} if named is None else named
+    return {name: score(source, task, workers=workers, **options) for name, source in named.items()}

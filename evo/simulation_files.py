@@ -31,7 +31,7 @@ def check_destinations(
 
 
 def write_results(simulation: "Simulation", log: PathLike | None, out: PathLike | None) -> None:
-    from evo.simulation_plots import plot_simulation
+    from evo.plots.simulations import plot_simulation
     from worlds.simworld import reports
 
     if (output := simulation.scenario.output).lower() not in ("screen", "none"):

@@ -3,7 +3,6 @@
 import logging
 import os
 import queue
-import signal
 import sys
 import threading
 from collections.abc import Iterable, Mapping
@@ -13,8 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 from evo import animation, windows
 from evo.interrupts import Interrupts
-from evo.scenarios import CodeSource, load_code, load_scenario
+from evo.scenarios import load_scenario
 from evo.simulation_files import STATE, check_destinations, write_results
+from evo.user_code import Code, CodeSource
 from genomes import InputError
 from genomes.errors import located
 from genomes.files import PathLike, write_atomically
@@ -82,8 +82,7 @@ def simulate(
             # After an error in the user's code, what was recorded until then is still worth having.
             if simulation.cycle > begun or not sys.exception():
                 write_results(simulation, log, out)
-    if interrupts.received == signal.SIGTERM:
-        raise SystemExit(128 + signal.SIGTERM)
+    interrupts.exit_if_terminated(f"after cycle {simulation.cycle}")
     return simulation
 
 
@@ -101,14 +100,14 @@ def _begin(
     from worlds.simworld.simulation import Simulation
 
     if scenario:
-        functions = load_code(code)
+        functions = Code.load(code).names
         with located(source) if is_path else nullcontext():
             return Simulation(scenario, code=functions)
     if changes or seed is not None:
         raise InputError("a simulation that has begun keeps its seed and settings")
     if is_path:
         path = Path(source)
-        return Simulation.load(path / STATE if path.is_dir() else path, load_code(code))
+        return Simulation.load(path / STATE if path.is_dir() else path, Code.load(code).names)
     if not isinstance(source, Simulation):
         raise InputError(
             f"expected a scenario, its name or file, or a simulation, not {type(source).__name__}"

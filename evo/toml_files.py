@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,27 +18,36 @@ def _spell(key: str) -> str:
     return underscored(key).strip()
 
 
-def _respell(table: Any) -> Any:
+def _respell(table: Any, names: str = "") -> Any:
     if not isinstance(table, dict):
         return [*map(_respell, table)] if isinstance(table, list) else table
     spelled: dict[str, Any] = {}
     for key, value in table.items():
         if _spell(key) in spelled:
             raise InputError(f"{_spell(key)} is set twice")
-        spelled[_spell(key)] = _respell(value)
+        if names and _spell(key) == names and isinstance(value, dict):
+            spelled[names] = {name: _respell(item) for name, item in value.items()}
+        else:
+            spelled[_spell(key)] = _respell(value)
     return spelled
 
 
-def read_toml(path: Path) -> dict[str, Any]:
-    """Keys come back in lower case, with _ for -."""
+def read_toml(path: Path, names: str = "") -> dict[str, Any]:
+    """Keys come back in lower case, with _ for -, but for those of the table `names`."""
     try:
-        return dict(_respell(tomllib.loads(read_text(path, _MAX_BYTES))))
+        return dict(_respell(tomllib.loads(read_text(path, _MAX_BYTES)), names))
     except RecursionError:
         raise InputError("the TOML is nested too deeply") from None
     except InputError:
         raise
     except ValueError as error:
         raise InputError(f"not valid TOML: {error}") from None
+
+
+def beside(folder: Path, table: Mapping[str, Any], *keys: str) -> dict[str, Any]:
+    """`table` with those of `keys` that name a file in `folder` made into its path."""
+    named = {key: folder / name for key in keys if isinstance(name := table.get(key), str)}
+    return {**table, **{key: str(path) for key, path in named.items() if path.exists()}}
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
@@ -85,3 +94,11 @@ def flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     for key, value in table.items():
         flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {prefix + key: value}
     return flat
+
+
+def differing(tables: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
+    """Each dotted key that the tables do not agree on, with its value in each, or None."""
+    flat = [*map(flatten, tables)]
+    keys = dict.fromkeys(key for table in flat for key in table)
+    columns = {key: [table.get(key) for table in flat] for key in keys}
+    return {key: values for key, values in columns.items() if values.count(values[0]) < len(values)}

@@ -9,7 +9,7 @@ from typing import Any
 
 from PIL import ImageTk
 
-from evo.drawing import MARGIN, Lens, Point, draw
+from evo.drawing import MARGIN, Lens, Point, draw, stretch
 from worlds.frames import Film, View
 
 _FRAME_SECONDS = 1 / 60
@@ -40,7 +40,8 @@ class Viewer:
         root.title(title)
         root.resizable(False, False)
         root.report_callback_exception = self._fail
-        self._side = min(640, root.winfo_screenheight() - 160, (root.winfo_screenwidth() - 60) * 2 // 3)
+        widest = int((root.winfo_screenwidth() - 60) / (stretch(film.frame(view)) + 0.5))
+        self._side = min(640, root.winfo_screenheight() - 160, widest)
         self._photo: ImageTk.PhotoImage | None = None
         self.picture = tkinter.Label(root, borderwidth=0, padx=0, pady=0)
         self.picture.bind("<Button-1>", self._click)

@@ -1,6 +1,7 @@
-"""Open the viewer, where there is a display."""
+"""Open a window, where there is a display."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from genomes import InputError
 from worlds.frames import Film, View
@@ -10,21 +11,26 @@ class NoDisplay(InputError):
     pass
 
 
-def watch(
-    film: Film, view: View, title: str, playing: bool = True, poll: Callable[[], bool | None] | None = None
-) -> None:
-    """Show a film in a window until that is closed."""
-    advice = "or write a GIF, which needs no display"
+@contextmanager
+def needing_a_window(advice: str) -> Iterator[None]:
     try:
         from tkinter import TclError
-
-        from evo.viewer import Viewer
     except ImportError:
         raise NoDisplay(
             f"a window needs Python's tkinter (on Debian, python3-tk); install it, {advice}"
         ) from None
     try:
-        viewer = Viewer(film, view, title, playing, poll)
+        yield
     except TclError as error:
         raise NoDisplay(f"cannot open a window ({error}); use a desktop, {advice}") from None
+
+
+def watch(
+    film: Film, view: View, title: str, playing: bool = True, poll: Callable[[], bool | None] | None = None
+) -> None:
+    """Show a film in a window until that is closed."""
+    with needing_a_window("or write a GIF, which needs no display"):
+        from evo.viewer import Viewer
+
+        viewer = Viewer(film, view, title, playing, poll)
     viewer.show()

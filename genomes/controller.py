@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -119,9 +120,14 @@ class Controller:
 
     def dot(self) -> str:
         """Its structure, for Graphviz."""
-        graph = self.species.graph(self.genome)
-        lines = [f"  {number} [label={_quote(label)}];" for number, label in enumerate(graph.nodes)]
-        lines += [f"  {a} -> {b} [label={_quote(label)}];" for a, b, label in graph.edges]
+        lines = []
+        for role, graph in enumerate(self.species.graphs(self.genome)):
+            for number, parts in enumerate(zip_longest(graph.nodes, graph.notes)):
+                look = ", peripheries=2" * (number == graph.start)
+                lines.append(f"  n{role}_{number} [label={_quote(': '.join(filter(None, parts)))}{look}];")
+            for edge in graph.edges:
+                label = _quote(f"{edge.condition}: {edge.action}" if edge.action else "")
+                lines.append(f"  n{role}_{edge.source} -> n{role}_{edge.target} [label={label}];")
         return "\n".join(["digraph controller {", "  ordering=out;", "  node [shape=box];", *lines, "}"])
 
     def save(self, path: PathLike) -> None:

@@ -12,7 +12,7 @@ from genomes import bytecode
 from genomes.dice import Dice
 from genomes.errors import InputError, shorten, unknown
 from genomes.interface import Interface
-from genomes.kind import Graph, Individual, Species
+from genomes.kind import Edge, Graph, Individual, Species
 from genomes.language import Node
 from genomes.program import Bytecode, Lineup
 from genomes.syntax import Source, without_comments
@@ -225,12 +225,11 @@ class GPAutomatonSpecies(Species[GPAutomaton]):
             raise source.error(match.start(group), error) from None
         return int(match[group])
 
-    def graph(self, genome: GPAutomaton) -> Graph:
-        graph = Graph(["start"], [(0, genome.start + 1, "")])
-        for number, state in enumerate(genome):
-            graph.nodes.append(f"{number}: {state.decider}")
-            for parity, (action, next_state) in zip(
-                (f"not {genome.test}", genome.test), state.responses, strict=True
-            ):
-                graph.edges.append((number + 1, next_state + 1, f"{parity}: {action}"))
-        return graph
+    def graphs(self, genome: GPAutomaton) -> list[Graph]:
+        edges = [
+            Edge(number, next_state, action, genome.test, bool(holds))
+            for number, state in enumerate(genome)
+            for holds, (action, next_state) in enumerate(state.responses)
+        ]
+        deciders = [str(state.decider) for state in genome]
+        return [Graph([*map(str, range(len(genome)))], edges, genome.start, deciders)]

@@ -27,11 +27,31 @@ class Individual:
     parents: tuple[int, ...]
 
 
+class Edge(NamedTuple):
+    """In an automaton, it is taken where a test holds or fails, or by some rows of a table."""
+
+    source: int
+    target: int
+    action: str = ""
+    test: str = ""
+    holds: bool = True
+    rows: int = 0
+
+    @property
+    def condition(self) -> str:
+        return (
+            f"{self.rows} row{'s' * (self.rows > 1)}" if self.rows else "not " * (not self.holds) + self.test
+        )
+
+
 class Graph(NamedTuple):
-    """A genome's structure, for drawing."""
+    """A genome's structure: trees, with each node before its children, or an automaton, which has a start."""
 
     nodes: list[str]
-    edges: list[tuple[int, int, str]]
+    edges: list[Edge]
+    start: int | None = None
+    notes: Sequence[str] = ()
+    """More about each node."""
 
 
 Genome = TypeVar("Genome", bound=Individual)
@@ -78,8 +98,9 @@ class Species(ABC, Generic[Genome]):
         """Take in a stored genome, perhaps from another task, as one that can go on evolving here."""
         return self.from_json(stored)
 
-    def graph(self, genome: Genome) -> Graph:
-        return Graph([self.format(genome)], [])
+    def graphs(self, genome: Genome) -> list[Graph]:
+        """One for each role."""
+        return [Graph([self.format(genome)], [])]
 
 
 class GenomeKind(Component):

@@ -14,7 +14,7 @@ from genomes.bytecode import ACTION_BITS, ACTION_MASK, MISSING, WAIT
 from genomes.dice import Dice
 from genomes.errors import InputError
 from genomes.interface import Interface
-from genomes.kind import GenomeKind, Graph, Species
+from genomes.kind import Edge, GenomeKind, Graph, Species
 from genomes.program import Bytecode, Lineup
 from genomes.settings import Settings
 from genomes.table import Table, as_digits, from_digits
@@ -140,16 +140,12 @@ class TableSpecies(Species[Table]):
         table.entries[missing] = self._random_entries(int(missing.sum()), dice)
         return table
 
-    def graph(self, genome: Table) -> Graph:
-        """An edge for each pair of states, with the number of rows that take it by each action."""
+    def graphs(self, genome: Table) -> list[Graph]:
         actions = dict(enumerate(self._interface.actions)) | {WAIT: "wait"}
-        graph = Graph(["start", *genome.names], [(0, genome.start + 1, "")])
-        for state, row in enumerate(genome.entries.tolist()):
-            labels: dict[int, list[str]] = {}
-            for choice, rows in sorted(Counter(row).items()):
-                if choice & ACTION_MASK != MISSING:
-                    labels.setdefault(choice >> ACTION_BITS, []).append(
-                        f"{actions[choice & ACTION_MASK]} x{rows}"
-                    )
-            graph.edges.extend((state + 1, target + 1, ", ".join(label)) for target, label in labels.items())
-        return graph
+        edges = [
+            Edge(state, choice >> ACTION_BITS, actions[choice & ACTION_MASK], rows=rows)
+            for state, row in enumerate(genome.entries.tolist())
+            for choice, rows in sorted(Counter(row).items())
+            if choice & ACTION_MASK != MISSING
+        ]
+        return [Graph(list(genome.names), edges, genome.start)]

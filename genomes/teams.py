@@ -72,11 +72,5 @@ class TeamSpecies(Species[Team]):
         parts = stored if isinstance(stored, list) else [stored] * len(self.members)
         return Team(species.adopt(part, dice) for species, part in self._pair(parts))
 
-    def graph(self, genome: Team) -> Graph:
-        whole = Graph([], [])
-        for role, (species, member) in enumerate(self._pair(genome)):
-            part, root = species.graph(member), len(whole.nodes)
-            whole.nodes.extend([f"member {role}", *part.nodes])
-            whole.edges.append((root, root + 1, ""))
-            whole.edges.extend((root + 1 + a, root + 1 + b, label) for a, b, label in part.edges)
-        return whole
+    def graphs(self, genome: Team) -> list[Graph]:
+        return [graph for species, member in self._pair(genome) for graph in species.graphs(member)]

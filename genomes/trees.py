@@ -12,7 +12,7 @@ from genomes.dialects import language_of
 from genomes.dice import Dice
 from genomes.errors import InputError
 from genomes.interface import Interface
-from genomes.kind import GenomeKind, Graph, Individual, Species
+from genomes.kind import Edge, GenomeKind, Graph, Individual, Species
 from genomes.language import FUNCTION, Language, Node
 from genomes.program import Bytecode, Lineup
 from genomes.syntax import Source, without_comments
@@ -145,16 +145,16 @@ class TreeSpecies(Species[Tree]):
             text = text[: match.start()] + text[match.end() :]
         return Tree(self.language.parse(Source(text), self._settings.max_nodes), function)
 
-    def graph(self, genome: Tree) -> Graph:
+    def graphs(self, genome: Tree) -> list[Graph]:
         whole = Graph([], [])
         for tree in filter(None, (genome, genome.function)):
             if whole.nodes:
-                whole.edges.append((len(whole.nodes), len(whole.nodes) + 1, ""))
+                whole.edges.append(Edge(len(whole.nodes), len(whole.nodes) + 1))
                 whole.nodes.append(f"{FUNCTION}(a, b)")
             nodes, edges, labels = gp.graph(tree)
-            whole.edges.extend((len(whole.nodes) + a, len(whole.nodes) + b, "") for a, b in edges)
+            whole.edges.extend(Edge(len(whole.nodes) + a, len(whole.nodes) + b) for a, b in edges)
             whole.nodes.extend(str(labels[node]) for node in nodes)
-        return whole
+        return [whole]
 
 
 class _Compiled:

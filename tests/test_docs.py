@@ -8,12 +8,26 @@ import pytest
 
 from tests.support import ROOT
 
-PAGES = ("runs", "controllers", "botworld", "simworld", "scenarios", "viewer")
+PAGES = (
+    "runs",
+    "comparing",
+    "studies",
+    "plots",
+    "controllers",
+    "botworld",
+    "simworld",
+    "scenarios",
+    "viewer",
+)
 
 
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
 def test_examples(page, cli, monkeypatch):
-    monkeypatch.setattr("evo.run.Run.rule_met", lambda run: "generations" if run.generation >= 3 else None)
+    # Runs are cut short, and studies stay in this process, where that holds.
+    monkeypatch.setattr(
+        "evo.Search.rule_met", lambda _, best, done, *spent: "generations" if done >= 3 else None
+    )
+    monkeypatch.setattr("evo.studies.running.count_workers", lambda workers: 1)
     blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)
     names, ran = {}, 0
     for language, code in blocks:
@@ -27,8 +41,12 @@ def test_examples(page, cli, monkeypatch):
         if language == "python":
             exec(code, names)
         elif language == "toml":
-            Path("example.toml").write_text(code)
-            commands = [["simulate" if "quitif" in code else "run", "example.toml"]]
+            name = (re.match(r"# (\S+\.toml)\n", code) or [0, "example.toml"])[
+                1
+            ]  # a named file is used later
+            Path(name).write_text(code)
+            verb = "study" if "replicates" in code else "simulate" if "quitif" in code else "run"
+            commands = [[verb, name]] if name == "example.toml" else []
         for words in commands:
             assert cli(*words).stdout
         ran += len(commands) + (language == "python")

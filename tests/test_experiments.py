@@ -3,6 +3,8 @@ import sys
 
 import pytest
 
+from evo.studies.plan import load_plan
+from evo.user_code import Code
 from tests.support import ROOT
 
 
@@ -13,7 +15,6 @@ from tests.support import ROOT
         ("two_dozers", "mixed:", ["two-dozers-2/teams.png", "two-dozers-2/clones/champion.json"]),
         ("random_walk", "best of 10:", []),
         ("basic_vs_aggressive", "on 2 of 2 seeds", []),
-        ("evolved_forager", "vector:", ["forager-2/genomes.png"]),
         ("evolving_gains", "surviving worlds, of 2", ["evolving-gains.png"]),
         ("hunger_and_thirst", "thirst_factor", []),
     ],
@@ -24,3 +25,10 @@ def test_the_demos_run_on_a_tiny_budget(script, prints, files, tmp_path, monkeyp
     runpy.run_path(ROOT / "experiments" / f"{script}.py")
     assert prints in capsys.readouterr().out
     assert all((tmp_path / "runs" / file).stat().st_size for file in files)
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "experiments").glob("*.toml")), ids=lambda path: path.stem)
+def test_the_studies_give_their_variants_equal_episodes(path):
+    variants = load_plan(path, {}, Code()).variants.values()
+    assert len(variants) > 1
+    assert len({(one.experiment.search.episodes, one.experiment.search.generations) for one in variants}) == 1

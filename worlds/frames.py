@@ -8,10 +8,10 @@ class Shape(NamedTuple):
     """A shape centred on (x, y), with y pointing down. `heading` is in degrees, clockwise from +x.
 
     An "agent" is a disc with a spot on its heading. A "ring" is an outline, cut to a sector by `span`.
-    A "line" starts at (x, y), and `radius` is its length.
+    A "line" starts at (x, y), and `radius` is its length. A "title" is its label, always shown.
     """
 
-    form: Literal["square", "circle", "arrow", "agent", "ring", "line"]
+    form: Literal["square", "circle", "arrow", "agent", "ring", "line", "title"]
     x: float
     y: float
     radius: float

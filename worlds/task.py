@@ -62,13 +62,16 @@ class Task(Component):
     def roles(self) -> tuple[Interface, ...]:
         """The interface of each program in a line-up."""
 
-    def describe(self) -> str:
-        """The name, and the settings that change the problem from its default."""
-        changed = [
-            f"{key}={getattr(self, key)}"
+    def changed_settings(self) -> dict[str, Any]:
+        """Those that change the problem from its default."""
+        return {
+            key: getattr(self, key)
             for key, field in type(self).model_fields.items()
             if getattr(self, key) != field.default and key not in Task.model_fields
-        ]
+        }
+
+    def describe(self) -> str:
+        changed = [f"{key}={value}" for key, value in self.changed_settings().items()]
         return f"{self.name}[{', '.join(changed)}]" if changed else self.name
 
     @property
@@ -90,6 +93,10 @@ class Task(Component):
     def census(self, part: Part = "all") -> Census | None:
         """Every case, where they can be enumerated."""
         return None
+
+    @property
+    def can_be_replayed(self) -> bool:
+        return type(self).film is not Task.film
 
     def film(self, lineup: Lineup, case: Any) -> Film:
         """One episode, on a batch of one case."""

@@ -12,7 +12,8 @@ from genomes import Individual
 from genomes.settings import Component
 
 MAX_POPULATION = 1_000_000
-STOPPING_RULES = ("generations", "episodes", "seconds", "target")
+BUDGETS = ("generations", "episodes", "seconds")
+STOPPING_RULES = (*BUDGETS, "target")
 
 
 class SearchState(NamedTuple):
@@ -34,7 +35,22 @@ class Search(Component):
 
     @property
     def has_budget(self) -> bool:
-        return any((self.generations, self.episodes, self.seconds))
+        return any(getattr(self, budget) for budget in BUDGETS)
+
+    def rule_met(self, validation: float, generations: int, episodes: int, seconds: float) -> str | None:
+        """The stopping rule that this much progress meets, if any."""
+        progress = {
+            "target": validation,
+            "generations": generations,
+            "episodes": episodes,
+            "seconds": seconds,
+        }
+        limits = ((rule, getattr(self, rule)) for rule in progress)
+        return next((rule for rule, limit in limits if limit is not None and progress[rule] >= limit), None)
+
+    def episodes_each(self, cases: int) -> int | None:
+        """The episodes that a generation of so many cases plays, where that is known beforehand."""
+        return None
 
     @abstractmethod
     def step(self, state: SearchState | None, generation: Generation) -> SearchState:
@@ -47,6 +63,9 @@ class PopulationSearch(Search):
     population: int = Field(200, ge=1, le=MAX_POPULATION, description="individuals in each generation")
     crossover_rate: float = Field(1.0, ge=0, le=1, description="chance that two parents are crossed")
     mutations: float = Field(1.0, ge=0, le=1000, description="mean number of mutations of a child")
+
+    def episodes_each(self, cases: int) -> int:
+        return self.population * cases
 
     @abstractmethod
     def breed(self, parents: list[Individual], generation: Generation) -> list[Individual]:

@@ -150,8 +150,8 @@ def test_list_describes_every_setting_without_loading_kernels(cli):
 def test_plots_show_the_logs_and_keep_names_as_text(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     runs = [evo.evolve(Tartarus(), generations=3, out=name) for name in ("_first", "$x_{$")]
-    curves = [line.get_ydata().tolist() for line in runs[0].plot().axes[0].lines]
+    curves = [line.get_ydata().tolist() for line in runs[0].plot(baselines=()).axes[0].lines]
     assert curves == list(runs[0].logbook.select("best", "mean", "validation"))
-    figure = evo.plot("_first", runs[1], out="both.png")
-    assert [text.get_text() for text in figure.axes[0].get_legend().get_texts()] == ["_first", r"\$x_{\$"]
+    figure = evo.plot("_first", runs[1], baselines=(), out="both.png")
+    assert [text.get_text() for text in figure.axes[0].get_legend().get_texts()] == ["_first", "$x_{$"]
     assert figure.axes[0].lines[0].get_xdata().tolist() == runs[0].logbook.select("episodes")

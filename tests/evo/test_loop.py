@@ -30,7 +30,7 @@ every_search = pytest.mark.parametrize("search", SEARCHES)
     "task", [TASK, Herbivore(cases=8, validation_cases=8, dozers=2, team="mixed")], ids=["one", "team"]
 )
 def test_a_seed_fixes_the_run_on_any_workers_and_across_a_resume(search, kind, task, tmp_path, monkeypatch):
-    monkeypatch.setattr("evo.evaluation._SMALLEST_SHARE_SECONDS", 1e-9)
+    monkeypatch.setattr("evo.evaluation.Evaluator.smallest_share_seconds", 1e-9)
     options = {"seed": 5, "population": 30, "log": evo.Logging(populations_every=4)}
     whole = evo.evolve(task, kind, search(), generations=12, workers=1, out=tmp_path / "whole", **options)
     evo.evolve(task, kind, search(), generations=6, workers=3, out=tmp_path / "parts", **options)

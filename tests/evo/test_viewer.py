@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 from PIL import ImageColor, ImageGrab
@@ -13,6 +14,7 @@ from PIL import ImageColor, ImageGrab
 import evo
 from evo.drawing import MARGIN, Lens
 from tests.simworld import built_in
+from worlds.botworld import Tartarus
 from worlds.frames import View
 from worlds.simworld.film import SimulationFilm
 
@@ -122,3 +124,24 @@ def test_without_a_display_the_message_says_what_to_do(cli, monkeypatch):
         pytest.skip("other systems always have a display")
     monkeypatch.delenv("DISPLAY", raising=False)
     assert "write a GIF" in cli("simulate", "placed", "--watch", expect=2).stderr
+
+
+def test_a_watched_run_draws_its_curves(display, monkeypatch):
+    from matplotlib.backends.backend_tkagg import FigureCanvasTkAgg
+
+    monkeypatch.setenv("DISPLAY", display)
+    drawn, draw = [], FigureCanvasTkAgg.draw
+
+    def note(canvas):
+        draw(canvas)
+        drawn.extend(axes.lines[-1].get_ydata().tolist() for axes in canvas.figure.axes)
+
+    monkeypatch.setattr(FigureCanvasTkAgg, "draw", note)
+    run = evo.evolve(Tartarus(), generations=5, population=20, watch=True)
+    assert len(drawn[0]) == 1 and drawn[-1] == run.logbook.select("validation")
+
+
+def test_watching_without_a_display_is_refused_before_the_run(cli, monkeypatch):
+    monkeypatch.delenv("DISPLAY", raising=False)
+    assert "plot the run's folder" in cli("run", "tartarus", "--watch", "--out", "x", expect=2).stderr
+    assert not Path("x").exists()

@@ -134,7 +134,7 @@ def test_damaged_files_give_our_error_with_the_files_name(kind, tmp_path):
 def test_the_graph_joins_only_its_own_nodes(kind, task):
     species = kind.species(task.roles)
     genome = varied(species, Dice(3))
-    graph = species.graph(genome)
+    graph = species.graphs(genome)[0]
     assert {end for edge in graph.edges for end in edge[:2]} <= set(range(len(graph.nodes)))
     assert Controller(kind, task.roles, genome).dot().count("[label=") == len(graph.nodes) + len(graph.edges)
 

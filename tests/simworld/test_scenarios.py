@@ -11,8 +11,8 @@ import pytest
 from PIL import Image
 
 import evo
+from evo.plots.simulations import trait_means
 from evo.scenarios import built_in_scenarios
-from evo.simulation_plots import trait_means
 from genomes import InputError
 from tests.simworld import built_in, lone, state
 from tests.support import python

@@ -3,14 +3,15 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 
+from evo.colours import PALETTE
+from evo.plots.figures import BESIDE, Plot, dress, style
 from genomes.files import PathLike
 from worlds.simworld.slots import Role
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
     from worlds.simworld.simulation import Simulation
 
 _SAMPLES = 1000
@@ -19,9 +20,7 @@ _MOST_BRANCHES = 20_000
 Lineage = list[dict[str, Any]]
 
 
-def plot_simulation(simulation: "Simulation", out: PathLike | None = None) -> "Figure":
-    from evo.figures import Plot
-
+def plot_simulation(simulation: "Simulation", out: PathLike | None = None) -> Plot:
     lineage = list(simulation.heredity.lineage.values())
     figure = Plot(figsize=(8.5, 8.5 if lineage else 4.5), layout="constrained")
     panels = figure.subplots(3 if lineage else 1, sharex=True, squeeze=False)[:, 0]
@@ -29,21 +28,18 @@ def plot_simulation(simulation: "Simulation", out: PathLike | None = None) -> "F
     for name, counts in simulation.populations().items():
         if (kind := simulation.blueprint.kinds[name]).role != Role.OBSTACLE:
             is_agent = kind.role == Role.AGENT
-            style = {"linewidth": 1.4 if is_agent else 0.5, "zorder": 2 + is_agent}
-            panels[0].plot(cycles, counts[cycles], color=kind.colour, label=name, **style)
+            look = {"linewidth": 1.4 if is_agent else 0.5, "zorder": 2 + is_agent}
+            panels[0].plot(cycles, counts[cycles], color=kind.colour, label=name, **look)
     panels[0].set(title=f"SimWorld, seed {simulation.seed}", ylabel="alive", ylim=(0, None))
     if lineage:
         _plot_traits(panels[1], lineage, cycles)
         _plot_lineage(panels[2], lineage)
     panels[-1].set_xlabel("cycle")
     for axes in panels:
-        axes.grid(alpha=0.25)
-        axes.spines[["top", "right"]].set_visible(False)
+        dress(axes, axes.get_title(), axes.get_xlabel(), axes.get_ylabel())
         if axes.get_legend_handles_labels()[0]:
-            axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize="small", frameon=False)
-    if out is not None:
-        figure.write(out)
-    return figure
+            axes.legend(fontsize="small", **BESIDE)
+    return figure.finish(out)
 
 
 def trait_means(lineage: Lineage, trait: str, cycles: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
@@ -63,20 +59,20 @@ def trait_means(lineage: Lineage, trait: str, cycles: np.ndarray[Any, Any]) -> n
     return np.asarray(np.where(alive > 0, running(values) / np.maximum(alive, 1), np.nan))
 
 
-def _plot_traits(axes: "Axes", lineage: Lineage, cycles: np.ndarray[Any, Any]) -> None:
+def _plot_traits(axes: Axes, lineage: Lineage, cycles: np.ndarray[Any, Any]) -> None:
     pairs = dict.fromkeys((row["kind"], trait) for row in lineage for trait in row["traits"])
     several = len({kind for kind, _ in pairs}) > 1
-    for kind, trait in pairs:
+    for number, (kind, trait) in enumerate(pairs):
         means = trait_means([row for row in lineage if row["kind"] == kind], trait, cycles)
-        axes.plot(cycles, means, label=f"{kind}: {trait}" if several else trait, linewidth=1.2)
+        axes.plot(
+            cycles, means, label=f"{kind}: {trait}" if several else trait, linewidth=1.2, **style(number)
+        )
     axes.set_ylabel("mean of the living")
     if max(abs(limit) for limit in axes.get_ylim()) > 300:  # thresholds would flatten the gains
         axes.set_yscale("symlog", linthresh=50)
 
 
-def _plot_lineage(axes: "Axes", lineage: Lineage) -> None:
-    from matplotlib.collections import LineCollection
-
+def _plot_lineage(axes: Axes, lineage: Lineage) -> None:
     by_id = {row["id"]: row for row in lineage}
     ancestors = {row["id"] for row in lineage if row["died"] is None}
     for row in reversed(lineage):
@@ -84,7 +80,7 @@ def _plot_lineage(axes: "Axes", lineage: Lineage) -> None:
             ancestors.add(row["parent"])
     for lasts, colour, label in (
         (False, "#c4c4c4", "lines that died out"),
-        (True, "#b5321f", "the living and\ntheir ancestors"),
+        (True, PALETTE[1], "the living and\ntheir ancestors"),
     ):
         children = [row for row in lineage if row["parent"] in by_id and (row["id"] in ancestors) == lasts]
         branches = [

@@ -1,0 +1,82 @@
+"""The cases that a score is measured on: every case where that can be done, and fresh ones otherwise."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from genomes import InputError, Lineup
+from genomes.dice import derive_seed
+from worlds import Cases, Task
+from worlds.task import MAX_CASES, Part
+
+_EXACT_UNASKED = 2_000_000
+_EXACT_AT_MOST = 2_000_000_000
+_BATCH = 100_000
+
+
+@dataclass(frozen=True)
+class CaseList:
+    task: Task
+    part: Part
+    sample: int | None
+    """The number of fresh cases, or None for every case."""
+    seed: int = 0
+    stands_for: int = 1
+    """How many cases each one that is played stands for."""
+
+    @classmethod
+    def choose(
+        cls,
+        task: Task,
+        lineups: Sequence[Lineup],
+        exact: bool | None = None,
+        cases: int | None = None,
+        seed: int = 0,
+        part: Part | None = None,
+    ) -> "CaseList":
+        if part not in (None, "all", "training", "held-out"):
+            raise InputError(f"part = {part!r}: should be 'all', 'training' or 'held-out'")
+        if part not in (None, "all") and not task.has_split:
+            raise InputError(f"the task has no {part} part; set task.holdout to split its cases")
+        part = part or ("held-out" if task.has_split else "all")
+        if cases is not None and exact:
+            raise InputError("ask for the exact score or for a number of cases, not both")
+        if cases is not None and not 2 <= cases <= MAX_CASES:
+            raise InputError(f"cases = {cases}: should be from 2 to {MAX_CASES:,}")
+        if exact is not False and not cases:
+            census = task.census(part)
+            if any(program.uses_randomness for lineup in lineups for program in lineup):
+                problem = "the controller uses randomness"
+            elif census and census.at_most <= (_EXACT_AT_MOST if exact else _EXACT_UNASKED):
+                return cls(task, part, None, stands_for=census.stands_for)
+            else:
+                problem = f"{task.describe()} has too many cases to play them all"
+            if exact:
+                raise InputError(f"there is no exact score, because {problem}; ask for a number of cases")
+        return cls(task, part, cases or 10 * task.validation_cases, seed)
+
+    @property
+    def exact(self) -> bool:
+        return self.sample is None
+
+    def batches(self) -> Iterator[Cases]:
+        if self.sample is not None:
+            for done in range(0, self.sample, _BATCH):
+                count = min(_BATCH, self.sample - done)
+                yield self.task.draw(count, derive_seed(self.seed, "score", done), self.part)
+            return
+        census = self.task.census(self.part)
+        batches = filter(len, census.batches if census else ())
+        if (first := next(batches, None)) is None:
+            raise InputError(f"the task has no {self.part} cases")
+        yield first
+        yield from batches
+
+    def case(self, number: int) -> Cases:
+        """A batch of one case. They count from 0."""
+        before = 0
+        for batch in self.batches():
+            if 0 <= (at := number - before) < len(batch):
+                one: Cases = batch[at : at + 1]
+                return one
+            before += len(batch)
+        raise InputError(f"there is no case {number}; they run from 0 to {before - 1}")

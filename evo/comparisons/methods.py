@@ -1,0 +1,222 @@
+"""Compare groups of runs. The run is the unit, and its champion is scored on cases that did not choose it."""
+
+import statistics
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from evo.comparisons.base import Comparison, choose_pairs, plain
+from evo.comparisons.samples import (
+    Contrast,
+    Margins,
+    Matchup,
+    Sample,
+    contrast,
+    contrast_table,
+    match,
+    matchup_table,
+)
+from evo.evaluation import Evaluator
+from evo.groups import Entrants, Group
+from evo.histories import History
+from evo.loading import TaskSource, pick_task
+from evo.scores import Score, measure
+from evo.scoring import score_baselines
+from evo.tables import Table
+from evo.toml_files import differing
+from genomes import Controller
+from genomes.dice import derive_seed
+from genomes.errors import located
+from worlds import Task
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Champion(NamedTuple):
+    run: History
+    controller: Controller
+    task: Task
+    score: Score
+
+
+@dataclass(repr=False)
+class MethodComparison(Comparison):
+    title: str
+    entrants: Entrants
+    samples: list[Sample]
+    champions: dict[str, list[Champion]]
+    pairs: list[Contrast]
+    baselines: dict[str, Score]
+    against_baselines: list[Matchup]
+    shared: dict[str, float]
+    """The budget that the runs were compared at, as in {"episodes": 1000000}."""
+    notes: list[str]
+
+    @property
+    def verdicts(self) -> list[str]:
+        return [one.verdict for one in (*self.pairs, *self.against_baselines)]  # type: ignore[attr-defined]
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        groups = []
+        for sample in self.samples:
+            sizes = [one.controller.size for one in self.champions[sample.name]]
+            size = statistics.median_low(sizes) if sizes else None
+            groups.append({"group": sample.name} | sample.row() | {"median size": size})
+        baselines = [
+            {"baseline": name, "mean": score.mean, "95% interval": score.ci95}
+            for name, score in self.baselines.items()
+        ]
+        tables = {
+            "groups": Table("Champions' scores", groups),
+            "pairs": contrast_table(self.pairs),
+            "baselines": Table("Baselines", baselines),
+            "against-baselines": matchup_table("Against the baselines", self.against_baselines),
+        }
+        return {name: table for name, table in tables.items() if table.rows}
+
+    def to_json(self) -> dict[str, Any]:
+        content = {
+            "unit": "run",
+            "budget": self.shared,
+            "groups": [sample.to_json() | {"task": sample.setting} for sample in self.samples],
+            "pairs": self.pairs,
+            "baselines": [{"name": name} | score.to_json() for name, score in self.baselines.items()],
+            "against_baselines": self.against_baselines,
+            "notes": self.notes,
+        }
+        return dict(plain(content))
+
+    @property
+    def varied(self) -> dict[str, list[Any]]:
+        """Each setting that the groups do not share, with its value in each."""
+        study, groups = self.entrants.study, self.entrants.groups
+        if study and len(study.design.variants) == len(groups):
+            return differing(list(study.design.variants.values()))
+        return differing([group.runs[0].method if group.runs else {} for group in groups])
+
+    def plot(self, kind: str = "scores", **options: Any) -> "Figure":
+        """Any plot of `evo.plot`."""
+        from evo.plots import plot_groups
+        from evo.plots.scores import plot_heat_map, plot_samples
+
+        means = {name: score.mean for name, score in self.baselines.items()}
+        if kind == "scores":
+            return plot_samples(self.title, "champion's score", self.samples, means).finish(**options)
+        if kind == "heatmap":
+            return plot_heat_map(self.title, "median score", self.samples, self.varied).finish(**options)
+        return plot_groups(self.entrants.groups, kind, options.pop("x", None), means).finish(**options)
+
+
+def compare_methods(
+    entrants: Entrants,
+    task: TaskSource,
+    scoring: Mapping[str, Any],
+    control: str | None,
+    equal: str,
+    workers: int | None,
+) -> MethodComparison:
+    groups, notes = entrants.groups, list[str]()
+    tasks = {run: pick_task(task, run.experiment.task) for group in groups for run in group.runs}
+    versions = {run.rules_version for run in tasks} if len({t.name for t in tasks.values()}) == 1 else set()
+    settings = {
+        run: own.describe() + f" under version {run.rules_version} of its rules" * (len(versions) > 1)
+        for run, own in tasks.items()
+    }
+    budgets = _shared_budgets(settings, equal, notes)
+    with ExitStack() as held:
+        evaluators: dict[str, Evaluator] = {}
+
+        def judge(run: History) -> Champion:
+            own, budget = tasks[run], budgets.get(settings[run])
+            controller = run.champion(None if budget is None else run.generation_at(equal, budget))
+            is_as_it_ran = own == run.experiment.task and own.rules_version == run.rules_version
+            if controller.score and is_as_it_ran and not any(scoring.values()) and scoring["exact"] is None:
+                return Champion(run, controller, own, Score.from_json(controller.score))
+            if (key := repr(own)) not in evaluators:
+                evaluators[key] = held.enter_context(Evaluator(own, workers))
+            # Each run meets fresh cases of its own, which keeps the runs independent.
+            seed = derive_seed(run.experiment.seed or 0, "champion") + scoring["seed"]
+            with located(run.name):
+                score = measure(controller.lineup(own.roles), evaluators[key], **{**scoring, "seed": seed})
+            return Champion(run, controller, own, score)
+
+        champions = {group.name: [*map(judge, group.runs)] for group in groups}
+    samples = [_sample(group, champions[group.name], settings, notes) for group in groups]
+    described = list(dict.fromkeys(settings.values()))
+
+    design = entrants.study.design if entrants.study else None
+    named = entrants.singles or {name: name for name in (design and design.baselines) or ()}
+    baselines: dict[str, Score] = {}
+    if len(described) == 1 and (named or not design or design.baselines is None):
+        baselines = score_baselines(
+            next(iter(tasks.values())), named or None, workers, **(scoring if named else {})
+        )
+    elif named:
+        notes.append("The baselines are left out, because the runs are not on one task.")
+    margins = [
+        _margins(sample, name, baselines[name]) for name in named if name in baselines for sample in samples
+    ]
+
+    chosen = choose_pairs([group.name for group in groups], control, notes)
+    pairs = contrast([(samples[first], samples[second]) for first, second in chosen])
+    how = dict.fromkeys(one.score.describe_cases() for group in champions.values() for one in group)
+    if how:
+        notes.append(f"The run is the unit. Each champion is scored {' or '.join(how)}.")
+    title = (
+        f"{len(tasks):,} runs"
+        + f" on {' and '.join(described[:3])}" * bool(described)
+        + " and more" * (len(described) > 3)
+    )
+    shared = {equal: budgets[described[0]]} if len(described) == 1 and budgets else {}
+    return MethodComparison(
+        title, entrants, samples, champions, pairs, baselines, match(margins), shared, notes
+    )
+
+
+def _shared_budgets(settings: Mapping[History, str], equal: str, notes: list[str]) -> dict[str, float]:
+    """For each task, the least that a run spent. One that met its target would stop there on any budget."""
+    if equal == "nothing":
+        notes.append("The runs are compared as they ended, whatever each spent.")
+        return {}
+    shortest: dict[str, History] = {}
+    for run in sorted(settings, key=lambda run: run.spent(equal)):
+        if run.stopped_by != "target":
+            shortest.setdefault(settings[run], run)
+    budgets = {setting: run.spent(equal) for setting, run in shortest.items()}
+    for setting, budget in budgets.items():
+        ours = [run for run in settings if settings[run] == setting]
+        if longer := sum(run.generation_at(equal, budget) < run.generations for run in ours):
+            notes.append(
+                f"The runs are compared at {budget:,} {equal}, where {shortest[setting].name} ended; "
+                f"{longer} went further, and count with the champion that they had then."
+            )
+    return budgets
+
+
+def _sample(
+    group: Group, champions: Sequence[Champion], settings: Mapping[History, str], notes: list[str]
+) -> Sample:
+    values = [one.score.mean for one in champions if not one.score.failures]
+    described, problem = list(dict.fromkeys(settings[run] for run in group.runs)), None
+    seen: dict[str, History] = {}
+    for run in group.runs:
+        method = run.experiment.search.model_dump(exclude={"generations", "episodes", "seconds", "target"})
+        identity = repr((run.experiment.seed, run.experiment.task, run.experiment.genome, method))
+        if (twin := seen.setdefault(identity, run)) is not run:
+            problem = f"{twin.name} and {run.name} have one seed, so they are not independent"
+    if len(described) > 1:
+        problem = f"{group.name} mixes runs on {' and '.join(described[:2])}"
+    elif group.runs and (mixed := differing([run.method for run in group.runs])):
+        notes.append(f"The runs of {group.name} differ in {', '.join(mixed)}.")
+    failed = group.failed + len(champions) - len(values)
+    return Sample(group.name, values, failed, group.unfinished, problem, next(iter(described), None))
+
+
+def _margins(sample: Sample, name: str, baseline: Score) -> Margins:
+    """A score inside the baseline's own interval is a tie."""
+    low, high = baseline.ci95 or (baseline.mean, baseline.mean)
+    margins = [(value > high) - (value < low) for value in sample.values]
+    return Margins(sample, name, margins, f"{name} fails on some cases" if baseline.failures else None)

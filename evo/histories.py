@@ -1,0 +1,133 @@
+"""What comparisons and plots need of a run. Unlike a `Run`, it is quick to read: no population is rebuilt."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from evo.experiment import Experiment
+from evo.folder import Checkpoint, RunFolder
+from evo.number_files import Rows
+from evo.run import LOG_COLUMNS, PastChampion, Run
+from evo.scores import Score
+from genomes import Controller, InputError
+from genomes.errors import located
+from genomes.files import PathLike
+from genomes.settings import Component
+
+BUDGET_COLUMNS = {"generations": "generation", "episodes": "episodes", "seconds": "seconds"}
+
+
+@dataclass(eq=False)
+class History:
+    name: str
+    settings: dict[str, Any]
+    log: Rows
+    folder: RunFolder | None = None
+    checkpoint: Checkpoint | None = None
+    score: Score | None = None
+    run: Run | None = None
+    own: tuple[type[Component], ...] = ()
+    """The user's classes that the settings may name."""
+
+    @classmethod
+    def read(cls, source: Run | PathLike, name: str, own: tuple[type[Component], ...] = ()) -> "History":
+        if isinstance(source, Run):
+            log = np.array([tuple(row.values()) for row in source.logbook], list(LOG_COLUMNS.items()))
+            folder = RunFolder(source.folder) if source.folder else None
+            return cls(name, source.experiment.to_table(), log, folder, run=source)
+        folder = RunFolder(source)
+        folder.require_run()
+        # In this order, so that the log of a run that is going is no shorter than its checkpoint says.
+        settings, checkpoint = folder.read_settings(), folder.read_checkpoint()
+        for section in ("task", "genome", "search"):
+            if not isinstance(settings.get(section), dict) or "name" not in settings[section]:
+                raise InputError(f"{folder.experiment}: {section}.name is missing")
+        log = folder.read_log(checkpoint.generation if checkpoint else 1)
+        score = folder.read_score(checkpoint) if checkpoint else None
+        return cls(name, settings, log, folder, checkpoint, score, own=own)
+
+    @cached_property
+    def experiment(self) -> Experiment:
+        if self.run:
+            return self.run.experiment
+        assert self.folder
+        with located(self.folder.experiment):
+            experiment = Experiment.from_table(self.settings, self.own)
+        if self.checkpoint:
+            self.folder.require_settings(experiment, self.checkpoint)
+        return experiment
+
+    @property
+    def method(self) -> dict[str, Any]:
+        """The settings that replicates share."""
+        return {key: value for key, value in self.settings.items() if key not in ("seed", "log", "version")}
+
+    @property
+    def rules_version(self) -> int:
+        return self.checkpoint.rules_version if self.checkpoint else self.experiment.task.rules_version
+
+    @property
+    def generations(self) -> int:
+        """Those that have a champion on record; the log of a run that is going has more."""
+        return self.run.generation if self.run else self._checkpoint.generation
+
+    @property
+    def _checkpoint(self) -> Checkpoint:
+        assert self.folder
+        if not self.checkpoint:
+            raise InputError(f"{self.folder.checkpoint} is missing; resume the run to finish it")
+        return self.checkpoint
+
+    def spent(self, budget: str) -> float:
+        """Its generations, episodes or seconds."""
+        spent: float = self.log[BUDGET_COLUMNS[budget]][self.generations - 1].item()
+        return spent
+
+    @property
+    def stopped_by(self) -> str | None:
+        validation = self.log["validation"][self.generations - 1]
+        spent = self.generations, int(self.spent("episodes")), self.spent("seconds")
+        return self.experiment.search.rule_met(validation, *spent)
+
+    def generation_at(self, budget: str, amount: float) -> int:
+        """Where the run would have stopped on that budget."""
+        return min(int(np.searchsorted(self.log[BUDGET_COLUMNS[budget]], amount)) + 1, self.generations)
+
+    @property
+    def champion_id(self) -> int:
+        return self.run.best.id if self.run and self.run.best is not None else self._checkpoint.champion.id
+
+    def champion(self, generation: int | None = None) -> Controller:
+        """As of `generation`, by default the last. That one has its score, if it has been measured."""
+        if generation is not None and generation < self.generations:
+            return self._past_champion(generation)
+        if self.run:
+            return self.run.champion
+        assert self.folder
+        experiment, checkpoint = self.experiment, self._checkpoint
+        with located(self.folder.checkpoint):
+            genome = checkpoint.champion.restore(experiment.genome.species(experiment.task.roles))
+        return experiment.controller(genome, self.score)
+
+    def _past_champion(self, generation: int) -> Controller:
+        species = self.experiment.genome.species(self.experiment.task.roles)
+
+        def latest(champions: list[PastChampion]) -> Any:
+            return next((one.genome for one in reversed(champions) if one.generation <= generation), None)
+
+        if not self.folder:
+            assert self.run
+            return self.experiment.controller(species.from_json(latest(self.run.past_champions)))
+        checkpoint = self.checkpoint or self.folder.read_checkpoint()
+        champions = self.folder.read_champions(
+            checkpoint.lengths.get("champions.csv", 0) if checkpoint else 0
+        )
+        with located(self.folder.champions):
+            try:
+                stored = json.loads(latest(champions) or "")
+            except (ValueError, RecursionError):
+                raise InputError(f"the champion of generation {generation} is damaged") from None
+            return self.experiment.controller(species.from_json(stored))

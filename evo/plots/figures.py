@@ -1,0 +1,67 @@
+"""Matplotlib figures that need no display and leave pyplot's state alone."""
+
+import io
+from pathlib import Path
+from typing import Any, Self
+
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import FigureCanvasBase
+from matplotlib.figure import Figure
+
+from evo.colours import PALETTE, colour
+from genomes.errors import located, unknown
+from genomes.files import PathLike, write_atomically
+
+DASHES = ("-", "--", "-.", ":")
+MOST_LABELS = len(PALETTE) * len(DASHES)
+BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
+LITERAL: dict[str, Any] = {"parse_math": False}
+"""For users' text, which must not be read as mathematics."""
+
+Legend = list[tuple[Any, str]]
+
+
+class Plot(Figure):
+    """A figure that a notebook shows inline."""
+
+    def render(self, form: str, dpi: int = 130) -> bytes:
+        buffer = io.BytesIO()
+        self.savefig(buffer, format=form, dpi=dpi)
+        return buffer.getvalue()
+
+    def finish(self, out: PathLike | None = None) -> Self:
+        """Write it to `out`, if that is given."""
+        if out is not None:
+            form, known = Path(out).suffix.lower().lstrip("."), FigureCanvasBase.get_supported_filetypes()
+            if form not in known:
+                with located(out):
+                    raise unknown("picture format", form, known)
+            write_atomically(Path(out), self.render(form))
+        return self
+
+    def _repr_png_(self) -> bytes:
+        return self.render("png")
+
+
+def style(number: int) -> dict[str, Any]:
+    """A colour, and past the last colour other dashes."""
+    return {"color": colour(number), "linestyle": DASHES[number // len(PALETTE) % len(DASHES)]}
+
+
+def dress(axes: Axes, title: str, x: str, y: str) -> None:
+    axes.set_title(title, fontsize="medium", wrap="$" not in title, **LITERAL)
+    axes.set_xlabel(x, **LITERAL)
+    axes.set_ylabel(y, **LITERAL)
+    axes.grid(alpha=0.25)
+    axes.set_axisbelow(True)
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def add_legend(axes: Axes, entries: Legend, **place: Any) -> None:
+    if not entries:
+        return
+    handles, labels = zip(*entries, strict=True)
+    # The labels are set afterwards, because a legend drops those that begin with an underscore.
+    legend = axes.legend(handles, ["-"] * len(handles), fontsize="small", **place)
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set(text=label, **LITERAL)

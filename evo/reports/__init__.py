@@ -1,0 +1,27 @@
+"""Reports: one HTML file that needs no other file and no network."""
+
+from pathlib import Path
+
+from evo.comparisons import Comparison, compare
+from evo.groups import Source, gather
+from evo.histories import History
+from genomes import InputError
+from genomes.files import PathLike, write_atomically
+
+
+def report(*sources: Source, out: PathLike | None = None) -> str:
+    """The page for one run, or for a comparison or whatever `compare` takes. `out` is a file for it."""
+    from evo.reports.contents import run_page
+
+    if out is not None and Path(out).suffix.lower() != ".html":
+        raise InputError(f"{out}: a report is an .html file")
+    if len(sources) == 1 and isinstance(sources[0], Comparison):
+        page = sources[0].html()
+    elif len(sources) == 1 and (singles := gather(sources).singles) and len(singles) == 1:
+        ((name, run),) = singles.items()
+        page = run_page(History.read(run, name)).html()
+    else:
+        page = compare(*sources).html()
+    if out is not None:
+        write_atomically(Path(out), page)
+    return page

@@ -1,0 +1,1 @@
+"""Studies: variants of an experiment or a scenario, each run many times."""

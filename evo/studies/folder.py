@@ -1,0 +1,155 @@
+"""The files of a study. Several shards may use them at once."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import tomli_w
+
+from evo.folder import describe_differences, require_empty
+from evo.locks import locked
+from evo.studies.plan import Design, Plan
+from evo.studies.variants import Method, folder_name
+from evo.tables import Serial, Table
+from evo.toml_files import differing, read_toml
+from genomes import InputError
+from genomes.dice import derive_seed
+from genomes.errors import located
+from genomes.files import PathLike, read_json, write_atomically, write_json
+from genomes.settings import Settings
+
+PLAN = "study.toml"
+
+
+class Replicate(NamedTuple):
+    variant: str
+    number: int
+    seed: int
+    folder: Path
+
+    @property
+    def outcome_file(self) -> Path:
+        return self.folder.with_suffix(".json")
+
+
+class Outcome(Settings):
+    status: Literal["finished", "failed", "unfinished"] = "unfinished"
+    figures: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies it)
+    error: str | None = None
+    traceback: str | None = None
+
+
+class StudyFolder:
+    def __init__(self, path: PathLike) -> None:
+        self.path = Path(path)
+        self.plan_file = self.path / PLAN
+        self.results_file = self.path / "results.csv"
+
+    @cached_property
+    def design(self) -> Design:
+        """With every variant written out in full."""
+        with located(self.plan_file):
+            design = Design(**read_toml(self.plan_file, "variants"))
+            if not design.variants:
+                raise InputError("it lists no variants")
+        return design
+
+    @property
+    def is_of_scenarios(self) -> bool:
+        return "scenario" in next(iter(self.design.variants.values()))
+
+    def claim(self, plan: Plan) -> None:
+        """Write the plan, unless the folder holds runs that were made otherwise."""
+        if not self.plan_file.exists() and not (self.path / ".lock").exists():
+            require_empty(self.plan_file, "study")
+        tables = {name: variant.to_table() for name, variant in plan.variants.items()}
+        starts = {
+            name: v.founders for name, v in plan.variants.items() if isinstance(v, Method) and v.founders
+        }
+        # Each variant keeps its own record, because the plan may lose a variant and later regain it.
+        records = {
+            name: tomli_w.dumps({"seed": plan.design.seed} | table | {"has_start": name in starts})
+            for name, table in tables.items()
+        }
+        with locked(self.path, wait=True):
+            if not self.plan_file.exists():
+                require_empty(self.plan_file, "study")
+            for name, record in records.items():
+                self._require_same(name, record, starts.get(name))
+            for name in starts:
+                tables[name]["start"] = f"{folder_name(name)}/start.json"
+            self.design = plan.design.replace(variants=tables, grid={})
+            stored = self.design.model_dump(exclude_none=True, exclude={"grid"})
+            write_atomically(self.plan_file, tomli_w.dumps(stored))
+            for name, record in records.items():
+                if name in starts:
+                    write_json(self.path / tables[name]["start"], "population", starts[name])
+                if not (path := self.path / folder_name(name) / "variant.toml").exists():
+                    write_atomically(path, record)
+
+    def _require_same(self, name: str, record: str, start: dict[str, Any] | None) -> None:
+        import tomllib
+
+        folder = self.path / folder_name(name)
+        if not (path := folder / "variant.toml").exists():
+            return
+        with located(path):
+            differences = describe_differences(differing([read_toml(path), tomllib.loads(record)]))
+        with located(folder / "start.json"):
+            if not differences and start and read_json(folder / "start.json", "population") != start:
+                differences = "another start"
+        if differences:
+            raise InputError(
+                f"{self.path} already holds variant {name!r} with {differences}; "
+                "rename the variant, or choose another folder"
+            )
+
+    def replicates(self, variant: str | None = None) -> Iterator[Replicate]:
+        """Variant by variant. A seed depends only on the study's, the variant's name and the number."""
+        for name in self.design.variants if variant is None else [variant]:
+            for number in range(1, self.design.replicates + 1):
+                seed = (
+                    derive_seed(self.design.seed, "study", name, number) % 10**15
+                )  # spreadsheets hold 15 digits
+                yield Replicate(name, number, seed, self.path / folder_name(name) / f"{number:03}")
+
+    def outcome(self, replicate: Replicate) -> Outcome:
+        if not replicate.outcome_file.exists():
+            return Outcome()
+        with located(replicate.outcome_file):
+            outcome = Outcome(**read_json(replicate.outcome_file, "outcome"))
+        return Outcome() if outcome.status == "finished" and not replicate.folder.exists() else outcome
+
+    def record(self, replicate: Replicate, outcome: Outcome) -> None:
+        with locked(self.path, wait=True):
+            write_json(replicate.outcome_file, "outcome", outcome.model_dump(exclude_none=True), indent=2)
+
+    def results(self) -> Table:
+        """A row for each run."""
+        varied, rows = differing(list(self.design.variants.values())), []
+        for place, name in enumerate(self.design.variants):
+            settings = {key: _cell(values[place]) for key, values in varied.items()}
+            for replicate in self.replicates(name):
+                outcome = self.outcome(replicate)
+                row = {"variant": name, "replicate": replicate.number, "seed": Serial(replicate.seed)}
+                folder = replicate.folder.relative_to(self.path).as_posix()
+                rows.append(
+                    (row | {"status": outcome.status}, outcome.figures, settings, folder, outcome.error)
+                )
+        figures = dict.fromkeys(key for row in rows for key in row[1])
+        return Table(
+            "Results",
+            [
+                row | figures | own | settings | {"folder": at, "error": error}
+                for row, own, settings, at, error in rows
+            ],
+        )
+
+    def write_results(self) -> None:
+        with locked(self.path, wait=True):
+            self.results().save(self.results_file)
+
+
+def _cell(value: Any) -> Any:
+    return str(value) if isinstance(value, list) else value

@@ -1,0 +1,38 @@
+"""One replicate to run, wherever that happens."""
+
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from evo.locks import InUse
+from evo.studies.folder import Outcome, Replicate
+from evo.studies.variants import Variant
+from genomes import InputError
+
+
+class Job(NamedTuple):
+    variant: Variant
+    replicate: Replicate
+
+    def perform(self, folder: Path, workers: int, should_stop: Callable[[], bool]) -> Outcome:
+        try:
+            figures = self.variant.run(self.replicate.seed, folder, workers, should_stop)
+        except InUse:  # another process is running it
+            return Outcome()
+        except Exception as error:
+            return failure(error)
+        return Outcome() if figures is None else Outcome(status="finished", figures=figures)
+
+
+def failure(error: BaseException) -> Outcome:
+    message = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    return Outcome(
+        status="failed",
+        error=message.partition("\n")[0],
+        traceback="".join(traceback.format_exception(error)),
+    )
+
+
+Report = Callable[[Job, Outcome], None]
+"""Called on the main thread as each job ends."""

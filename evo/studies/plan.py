@@ -1,0 +1,240 @@
+"""Read what a study is to run: a base, changed by each named variant and each point of a grid."""
+
+import itertools
+import math
+import os
+from collections.abc import Mapping
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from evo import founders
+from evo.evolution import begin
+from evo.experiment import Experiment, options
+from evo.loading import controller_and_task
+from evo.scenarios import load_scenario
+from evo.searches.base import BUDGETS
+from evo.studies.variants import Method, Variant, World
+from evo.toml_files import beside, flatten, read_toml, with_changes
+from evo.user_code import Code
+from genomes import InputError
+from genomes.errors import located, shorten, unknown
+from genomes.files import FORMAT_VERSION, PathLike, check_version
+from genomes.settings import Component, Settings
+from genomes.spelling import hyphenated
+from worlds.simworld.scenario import MAX_CYCLES
+
+MAX_VARIANTS = 1000
+MAX_RUNS = 100_000
+_SECTIONS = ("task", "genome", "search")
+_EXPERIMENT_KEYS = (*_SECTIONS, "log", "start", "code")
+_SCENARIO_KEYS = ("scenario", "cycles", "code")
+
+Equal = Literal["episodes", "generations", "seconds", "nothing"]
+
+
+class Design(Settings):
+    """The settings of the study itself."""
+
+    version: int = FORMAT_VERSION
+    seed: int = Field(0, ge=0, lt=2**63)
+    replicates: int = Field(30, ge=1, le=MAX_RUNS)
+    equal: Equal = "episodes"
+    control: str | None = None
+    baselines: Annotated[list[str] | None, BeforeValidator(lambda b: [b] if isinstance(b, str) else b)] = None
+    variants: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    grid: dict[str, Any] = Field(default_factory=dict)
+
+
+class _Length(Settings):
+    cycles: int | None = Field(None, ge=0, le=MAX_CYCLES)
+
+
+@dataclass(frozen=True)
+class Plan:
+    design: Design
+    variants: dict[str, Variant]
+    own: tuple[type[Component], ...] = ()
+    """The user's classes that the variants name."""
+
+
+def load_plan(source: PathLike | Mapping[str, Any], changes: Mapping[str, Any], code: Code) -> Plan:
+    is_file = isinstance(source, str | os.PathLike)
+    home, own = Path(source).parent if is_file else Path(), list[type[Component]]()  # type: ignore[arg-type]
+    with located(source) if is_file else nullcontext():
+        table = read_toml(Path(source), "variants") if is_file else _plain(source, own)  # type: ignore[arg-type]
+        check_version(table.get("version", FORMAT_VERSION))
+        known = (*Design.model_fields, *_EXPERIMENT_KEYS, *_SCENARIO_KEYS)
+        reader = _Reader(home, own, code)
+        table = reader.changed({}, table)
+        table = reader.changed(
+            table, with_changes({}, {k: v for k, v in _plain(changes, own).items() if v is not None})
+        )
+        table = with_changes(table, {key: None for key, value in changes.items() if value is None})
+        for key in table.keys() - set(known):
+            Experiment.refuse_misplaced(key)
+            raise unknown("setting", key, known)
+        design = Design(**{key: table.pop(key) for key in Design.model_fields if key in table})
+        plan = reader.plan(design, table)
+        if design.control is not None and design.control not in plan.variants:
+            raise unknown("control", design.control, plan.variants)
+        first = next(iter(plan.variants.values()))
+        for baseline in design.baselines or ():
+            if not isinstance(first, Method):
+                raise InputError("a study of scenarios has no baselines")
+            with located("baselines"):
+                controller_and_task(baseline, first.experiment.task)
+        return plan
+
+
+def _plain(value: Any, own: list[type[Component]]) -> Any:
+    """`value` with tables in place of tasks, genomes and searches, whose classes are added to `own`."""
+    if isinstance(value, Component):
+        own.append(type(value))
+        return value.to_table()
+    if isinstance(value, Mapping):
+        return {key: _plain(item, own) for key, item in value.items()}
+    return [_plain(item, own) for item in value] if isinstance(value, list | tuple | range) else value
+
+
+def _grid_points(grid: Mapping[str, Any], variants: int) -> dict[str, dict[str, Any]]:
+    """The changes at each point, by its name."""
+    axes = flatten(grid)
+    for key, values in axes.items():
+        if not isinstance(values, list) or not values:
+            raise InputError(f"grid.{key} should be a list of values, not {shorten(values)}")
+    if (count := variants * math.prod(map(len, axes.values()))) > MAX_VARIANTS:
+        raise InputError(f"a study has at most {MAX_VARIANTS:,} variants, not {count:,}")
+    # A setting goes by the end of its key, where that is enough to tell it from the others.
+    ends = [key.removesuffix(".name").rpartition(".")[2] for key in axes]
+    labels = []
+    for (key, values), end in zip(axes.items(), ends, strict=True):
+        labels.append([f"{end if ends.count(end) == 1 else key}={_label(value)}" for value in values])
+        if twice := [label for label in labels[-1] if labels[-1].count(label) > 1]:
+            raise InputError(f"grid.{key} has {twice[0]} twice")
+    points = zip(itertools.product(*labels), itertools.product(*axes.values()), strict=True)
+    return {
+        ", ".join(label): with_changes({}, dict(zip(axes, point, strict=True))) for label, point in points
+    }
+
+
+def _label(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return " ".join(
+            _label(item) if key == "name" else f"{key}:{_label(item)}" for key, item in value.items()
+        )
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+@dataclass
+class _Reader:
+    home: Path
+    own: list[type[Component]]
+    code: Code
+
+    def changed(self, base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+        """Naming another task, genome or search keeps those settings that the new one has too."""
+        changes = dict(changes)
+        dotted = {key: changes.pop(key) for key in list(changes) if "." in key}
+        changes = beside(self.home, with_changes(changes, dotted), "start", "scenario")
+        table = dict(base)
+        if isinstance(scenario := changes.get("scenario"), Mapping) and "scenario" in table:
+            changes |= {"scenario": with_changes(table["scenario"], flatten(scenario))}
+        elif scenario is not None:
+            changes |= {"scenario": load_scenario(scenario).to_table(names=False)}
+        for section in (*_SECTIONS, "log", "variants", "grid"):
+            new = (
+                {"name": changes[section]} if isinstance(changes.get(section), str) else changes.get(section)
+            )
+            if not isinstance(new, Mapping) or not isinstance(old := table.get(section, {}), Mapping):
+                continue
+            if section in _SECTIONS and "name" in new:
+                named = [o for o in options(section, self.own) if o.name == hyphenated(new["name"])]
+                old = {key: item for key, item in old.items() if not named or key in named[-1].model_fields}
+            if section == "search" and any(budget in new for budget in BUDGETS):
+                old = {key: item for key, item in old.items() if key not in BUDGETS}
+            changes[section] = _merged(old, new)
+        return table | changes
+
+    def plan(self, design: Design, base: dict[str, Any]) -> Plan:
+        named = design.variants or {"": {}}
+        points = _grid_points(design.grid, len(named))
+        if len(named) * len(points) * design.replicates > MAX_RUNS:
+            raise InputError(f"a study has at most {MAX_RUNS:,} runs, counting every variant's replicates")
+        if design.equal == "episodes" and "equal" not in design.model_fields_set and _is_timed(base):
+            design = design.replace(equal="seconds")
+        variants: dict[str, Variant] = {}
+        for (first, changes), (second, point) in itertools.product(named.items(), points.items()):
+            name = ", ".join(filter(None, (first, second))) or "base"
+            with located(f"variant {name!r}") if first or second else nullcontext():
+                own_part = self.changed(
+                    self.changed({}, _without(changes, "scenario")), _without(point, "scenario")
+                )
+                table = self.changed(self.changed(base, changes), point)
+                is_world = "scenario" in table
+                for key in table.keys() - set(known := _SCENARIO_KEYS if is_world else _EXPERIMENT_KEYS):
+                    Experiment.refuse_misplaced(key)
+                    raise unknown("setting", key, known)
+                keeps_budget = design.equal == "nothing" or _has_budget(own_part)
+                variants[name] = self._world(table) if is_world else self._method(table)
+                if isinstance(variant := variants[name], Method) and not keeps_budget:
+                    variants[name] = _with_budget(variant, design.equal, self._budget(design, base, variants))
+        if len({type(variant) for variant in variants.values()}) > 1:
+            raise InputError("a study's variants are all experiments or all scenarios")
+        return Plan(design, variants, tuple(dict.fromkeys(self.own)))
+
+    def _world(self, table: dict[str, Any]) -> World:
+        from worlds.simworld.blueprint import Blueprint
+
+        scenario = load_scenario(_without(table["scenario"], "seed", "output"))
+        Blueprint(scenario, self.code.names)
+        return World(scenario, _Length(cycles=table.get("cycles")).cycles, self.code)
+
+    def _experiment(self, table: dict[str, Any]) -> Experiment:
+        # With a row for every individual, 30 default runs would log most of a gigabyte.
+        table = self.changed({"log": {"individuals": False}}, table)
+        return Experiment.from_table(table | {"seed": 0}, self.own).resolved()
+
+    def _method(self, table: dict[str, Any]) -> Method:
+        experiment = self._experiment(table)
+        population = None if experiment.start is None else founders.gather(experiment.start, experiment)
+        begin(experiment, population)
+        return Method(experiment, population)
+
+    def _budget(self, design: Design, base: dict[str, Any], variants: dict[str, Variant]) -> float:
+        """What the base would spend, or the first variant where the base has no task."""
+        first: Any = next(iter(variants.values()))
+        experiment = self._experiment(base) if "name" in base.get("task", {}) else first.experiment
+        task, search = experiment.task, experiment.search
+        amount: float | None = getattr(search, design.equal)
+        if design.equal == "episodes" and search.generations and (each := search.episodes_each(task.cases)):
+            amount = min(amount or math.inf, search.generations * (each + task.validation_cases))
+        if amount is None:
+            raise InputError(f"for equal {design.equal}, set search.{design.equal} in the base")
+        return amount
+
+
+def _merged(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+    both = {key for key in old.keys() & new.keys() if all(isinstance(t[key], Mapping) for t in (old, new))}
+    return {**old, **new} | {key: _merged(old[key], new[key]) for key in both}
+
+
+def _without(table: Mapping[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if key.partition(".")[0] not in keys}
+
+
+def _has_budget(table: Mapping[str, Any]) -> bool:
+    return any(f"search.{budget}" in flatten(table) for budget in BUDGETS)
+
+
+def _is_timed(table: Mapping[str, Any]) -> bool:
+    return [budget for budget in BUDGETS if f"search.{budget}" in flatten(table)] == ["seconds"]
+
+
+def _with_budget(method: Method, budget: str, amount: float) -> Method:
+    others = dict.fromkeys(("generations", "episodes"))
+    search = method.experiment.search.replace(**others | {budget: amount})
+    return replace(method, experiment=replace(method.experiment, search=search))

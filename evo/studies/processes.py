@@ -1,0 +1,98 @@
+"""Run a study's jobs on this machine. Breeding holds the GIL, so they go to processes and not to threads."""
+
+import os
+import signal
+import threading
+from collections.abc import Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import ExitStack, suppress
+from multiprocessing import Pipe
+from typing import Any
+
+from evo.interrupts import Interrupts
+from evo.studies.folder import Outcome
+from evo.studies.jobs import Job, Report, failure
+
+_POLL_SECONDS = 0.1
+
+
+def run_here(jobs: Sequence[Job], workers: int, report: Report, interrupts: Interrupts) -> None:
+    if min(workers, len(jobs)) <= 1:
+        for job in jobs:
+            if not interrupts.received:
+                report(job, job.perform(job.replicate.folder, workers, lambda: bool(interrupts.received)))
+        return
+    pending, running = list(reversed(jobs)), dict[Future[Outcome], tuple[_Worker, Job]]()
+    with ExitStack() as held:
+        idle = [held.enter_context(_Worker()) for _ in range(min(workers, len(jobs)))]
+        threads = workers // len(idle)
+        while running or (pending and not interrupts.received):
+            while idle and pending and not interrupts.received:
+                worker, job = idle.pop(), pending.pop()
+                running[worker.submit(job, threads)] = worker, job
+            if interrupts.received:
+                for worker, _ in running.values():
+                    worker.stop()
+            for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
+                worker, job = running.pop(future)
+                if error := future.exception():
+                    worker.restart()
+                idle.append(worker)
+                if not (error and interrupts.received):
+                    report(job, failure(error) if error else future.result())
+
+
+class _Worker:
+    """A pool of one process, so that a crash fails only its own job."""
+
+    def __enter__(self) -> "_Worker":
+        import loky  # unlike multiprocessing, it needs no fork and no `if __name__ == "__main__"`
+
+        self._line, self._far_end = Pipe()
+        self._pool = loky.ProcessPoolExecutor(1, initializer=_attend, initargs=(self._far_end,))
+        self._is_told = False
+        return self
+
+    def submit(self, job: Job, threads: int) -> Future[Outcome]:
+        future: Future[Outcome] = self._pool.submit(_perform, job, threads)
+        return future
+
+    def stop(self) -> None:
+        """Ask it to save its run and return."""
+        if not self._is_told:
+            self._line.send(None)
+            self._is_told = True
+
+    def restart(self) -> None:
+        self.__exit__()
+        self.__enter__()
+
+    def __exit__(self, *error: object) -> None:
+        self._pool.shutdown(kill_workers=True)  # an idle one has nothing to lose, and is slow to exit
+        self._line.close()
+        self._far_end.close()
+
+
+class _Attendant(threading.Thread):
+    """Listens to the study's process, from inside a worker."""
+
+    def __init__(self, line: Any) -> None:
+        super().__init__(daemon=True)
+        self._line, self.is_told_to_stop = line, False
+
+    def run(self) -> None:
+        with suppress(EOFError, OSError):
+            while True:
+                self._line.recv()
+                self.is_told_to_stop = True
+        os._exit(1)  # the study was killed, and an orphan would hold its run's lock
+
+
+def _attend(line: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the study passes Ctrl-C on
+    _Attendant(line).start()
+
+
+def _perform(job: Job, threads: int) -> Outcome:
+    attendant = next(thread for thread in threading.enumerate() if isinstance(thread, _Attendant))
+    return job.perform(job.replicate.folder, threads, lambda: attendant.is_told_to_stop)

@@ -1,0 +1,146 @@
+"""Run a study, or what is left of it."""
+
+import logging
+import os
+import re
+import tempfile
+import time
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from evo.cluster import Scheduler, connected
+from evo.evaluation import count_workers
+from evo.interrupts import Interrupts
+from evo.progress import progress_bar
+from evo.studies.folder import PLAN, Outcome, StudyFolder
+from evo.studies.jobs import Job
+from evo.studies.plan import load_plan
+from evo.studies.processes import run_here
+from evo.studies.remote import run_on_cluster
+from evo.tables import Table
+from evo.user_code import Code, CodeSource
+from genomes import InputError
+from genomes.errors import shorten
+from genomes.files import PathLike
+from genomes.settings import Component
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from evo.comparisons import Comparison
+
+_WORK_PER_WRITE = 50  # results.csv is kept fresh with at most a fiftieth of the time
+
+
+@dataclass(repr=False, eq=False)
+class Study:
+    folder: Path
+    own: tuple[type[Component], ...] = ()
+    interrupted: bool = False
+    _scratch: object = field(default=None, repr=False)
+    """Keeps a temporary folder for as long as the study is in use."""
+
+    @property
+    def results(self) -> Table:
+        """A row for each run, as in `results.csv`."""
+        return StudyFolder(self.folder).results()
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """The runs that are "finished", "failed" and "unfinished"."""
+        statuses = [row["status"] for row in self.results.rows]
+        return {status: statuses.count(status) for status in ("finished", "failed", "unfinished")}
+
+    def compare(self, **options: Any) -> "Comparison":
+        from evo.comparisons import compare
+
+        return compare(self, **options)
+
+    def plot(self, kind: str = "fitness", **options: Any) -> "Figure":
+        from evo.plots import plot
+
+        return plot(self, kind=kind, **options)
+
+    def __repr__(self) -> str:
+        return "runs: " + ", ".join(f"{count:,} {status}" for status, count in self.counts.items() if count)
+
+    def _repr_html_(self) -> str | None:
+        return self.compare()._repr_html_() if self.counts["finished"] else None
+
+
+def study(
+    plan: PathLike | Mapping[str, Any] | None = None,
+    changes: Mapping[str, Any] | None = None,
+    *,
+    out: PathLike | None = None,
+    workers: int | None = None,
+    scheduler: Scheduler = None,
+    shard: str | tuple[int, int] | None = None,
+    code: CodeSource = None,
+    progress: bool = False,
+    **settings: Any,
+) -> Study:
+    """Run every replicate of every variant that `out` does not yet hold.
+
+    `plan` is a TOML file, a table like one, or a study's folder. Other keywords add to it, as in
+    `task=Tartarus(), variants={"trees": {"genome": Trees()}}, replicates=10`. `shard=(2, 5)` runs the second
+    of five shares, and `scheduler` is a Dask scheduler's address or a `Client`. Ctrl-C returns the study
+    so far.
+    """
+    share, shares = _read_shard(shard)
+    if shard is not None and (scheduler is not None or (out is None and not _is_folder(plan))):
+        raise InputError("a shard needs a folder to write to, and runs without a scheduler")
+    if _is_folder(plan):
+        plan, out = Path(plan) / PLAN, out or plan  # type: ignore[arg-type]
+    workers = count_workers(workers)
+    loaded = load_plan({} if plan is None else plan, {**(changes or {}), **settings}, Code.load(code))
+    scratch = tempfile.TemporaryDirectory(prefix="evoworlds-") if out is None else None
+    folder = StudyFolder(scratch.name if scratch else out or "")
+
+    with ExitStack() as held:
+        client = None if scheduler is None else held.enter_context(connected(scheduler))
+        folder.claim(loaded)
+        ours = list(folder.replicates())[share - 1 :: shares]
+        left = [replicate for replicate in ours if folder.outcome(replicate).status != "finished"]
+        # The first replicates go first, so that a study that is cut short has some runs of every variant.
+        jobs = [Job(loaded.variants[one.variant], one) for one in sorted(left, key=lambda one: one.number)]
+        show = held.enter_context(progress_bar(progress))
+        done, due = len(ours) - len(jobs), 0.0
+
+        def report(job: Job, outcome: Outcome) -> None:
+            nonlocal done, due
+            if outcome.status == "unfinished":
+                return
+            folder.record(replicate := job.replicate, outcome)
+            if outcome.error:
+                message = f"Run {replicate.number} of {replicate.variant} failed: {outcome.error}"
+                logging.getLogger("evoworlds").warning(f"{message} (see {replicate.outcome_file})")
+            done += 1
+            show(lambda: (f"{done} of {len(ours)} runs", done / len(ours)))
+            if (began := time.perf_counter()) >= due:
+                folder.write_results()
+                due = began + _WORK_PER_WRITE * (time.perf_counter() - began)
+
+        held.callback(folder.write_results)
+        interrupts = held.enter_context(Interrupts())
+        if client is None:
+            run_here(jobs, workers, report, interrupts)
+        else:
+            run_on_cluster(jobs, client, report, interrupts)
+    interrupts.exit_if_terminated(f"with {done} of {len(ours)} runs done; run the study again to go on")
+    return Study(folder.path, loaded.own, bool(interrupts.received), scratch)
+
+
+def _is_folder(plan: object) -> bool:
+    return isinstance(plan, str | os.PathLike) and Path(plan).is_dir()
+
+
+def _read_shard(shard: str | tuple[int, int] | None) -> tuple[int, int]:
+    text = "1/1" if shard is None else "/".join(map(str, shard)) if isinstance(shard, tuple) else str(shard)
+    match = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise InputError(f"shard = {shorten(shard)}: should be I/N with I from 1 to N, as in 1/4")
+    return int(match[1]), int(match[2])

@@ -1,0 +1,101 @@
+"""One variant of a study, and how to run one replicate of it."""
+
+import hashlib
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from evo.evaluation import Evaluator
+from evo.evolution import run_resolved
+from evo.experiment import Experiment
+from evo.folder import RunFolder
+from evo.locks import locked
+from evo.user_code import Code
+from genomes import InputError
+from genomes.files import write_atomically
+from worlds.simworld import Scenario
+from worlds.simworld.slots import Role
+
+POPULATIONS = "populations.csv"
+_RESERVED = re.compile(r"con|prn|aux|nul|(com|lpt)\d")  # on Windows
+
+Figures = dict[str, Any]
+"""What a finished replicate adds to its row of the results."""
+
+
+def folder_name(name: str) -> str:
+    """Safe on any file system, and different for each name even where letter case is ignored."""
+    plain = re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-")[:40]
+    if plain and plain == name and not _RESERVED.fullmatch(name):
+        return name
+    return f"{plain or 'variant'}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+
+
+class Variant(ABC):
+    @abstractmethod
+    def to_table(self) -> dict[str, Any]:
+        """Every setting but the seed."""
+
+    @abstractmethod
+    def run(self, seed: int, folder: Path, workers: int, should_stop: Callable[[], bool]) -> Figures | None:
+        """None if it stopped before its end."""
+
+
+@dataclass(frozen=True)
+class Method(Variant):
+    experiment: Experiment
+    founders: dict[str, Any] | None = None
+
+    def to_table(self) -> dict[str, Any]:
+        table = self.experiment.to_table()
+        return {key: value for key, value in table.items() if key not in ("seed", "version", "start")}
+
+    def run(self, seed: int, folder: Path, workers: int, should_stop: Callable[[], bool]) -> Figures | None:
+        experiment = replace(self.experiment, seed=seed)
+        with Evaluator(experiment.task, workers) as evaluator:
+            run = run_resolved(
+                experiment, self.founders, RunFolder(folder), evaluator, [lambda _: should_stop()]
+            )
+        if not run.rule_met():
+            return None
+        assert run.score
+        if run.score.failures:
+            raise InputError(f"the champion fails on {run.score.failures:,} of {run.score.cases:,} cases")
+        return {
+            "score": run.score.mean,
+            "exact": run.score.exact,
+            "validation": run.logbook[-1]["validation"] if run.validation > -float("inf") else None,
+            "size": run.champion.size,
+            "generations": run.generation,
+            "episodes": run.episodes,
+            "seconds": round(run.seconds, 3),
+        }
+
+
+@dataclass(frozen=True)
+class World(Variant):
+    scenario: Scenario
+    cycles: int | None
+    code: Code
+
+    def to_table(self) -> dict[str, Any]:
+        table = {"scenario": self.scenario.to_table(), "cycles": self.cycles, "code": self.code.fingerprint}
+        return {key: value for key, value in table.items() if value is not None}
+
+    def run(self, seed: int, folder: Path, workers: int, should_stop: Callable[[], bool]) -> Figures | None:
+        from worlds.simworld import reports
+        from worlds.simworld.simulation import Simulation
+
+        with locked(folder):
+            simulation = Simulation(self.scenario, seed, self.code.names).run(self.cycles, should_stop)
+            if simulation.stopped == "interrupted":
+                return None
+            if simulation.stopped:
+                raise InputError(f"the simulation {simulation.stopped}")
+            write_atomically(folder / POPULATIONS, reports.populations_csv(simulation))
+        kinds = simulation.blueprint.kinds
+        agents = {name: count for name, count in simulation.alive.items() if kinds[name].role == Role.AGENT}
+        return {"cycles": simulation.cycle} | {f"alive.{name}": count for name, count in agents.items()}

@@ -1,0 +1,80 @@
+"""Show a run's curves as they grow, in a window or a notebook."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from evo.histories import History
+from evo.loop import Callback
+from evo.run import Run
+from evo.windows import needing_a_window
+
+_SECONDS_BETWEEN_FRAMES = 0.25
+_WORK_PER_FRAME = 10  # drawing takes about a tenth of the run's time at most
+
+Show = Callable[[Run, bool], None]
+"""Given the run, and whether a new frame is due."""
+
+
+@contextmanager
+def live_curves() -> Iterator[Sequence[Callback]]:
+    """Closing the window leaves the run going."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    with ExitStack() as held:
+        show = _in_notebook() if hasattr(shell, "kernel") else held.enter_context(_in_window())
+        due = 0.0
+
+        def update(run: Run) -> None:
+            nonlocal due
+            is_due = (began := time.perf_counter()) >= due or bool(run.rule_met())
+            show(run, is_due)
+            if is_due:
+                due = began + max(_SECONDS_BETWEEN_FRAMES, _WORK_PER_FRAME * (time.perf_counter() - began))
+
+        yield [update]
+
+
+def _redraw(figure: Any, run: Run) -> Any:
+    from evo.plots.curves import draw_run
+
+    figure.clear()
+    name = run.folder.name if run.folder else ""
+    draw_run(figure.add_axes((0.09, 0.11, 0.88, 0.81)), History.read(run, name), "fitness", "generations", {})
+    return figure
+
+
+def _new_figure() -> Any:
+    from evo.plots.figures import Plot
+
+    return Plot(figsize=(7.5, 4.5))
+
+
+def _in_notebook() -> Show:
+    figure, handle = _new_figure(), sys.modules["IPython"].display.display("", display_id=True)
+    return lambda run, is_due: handle.update(_redraw(figure, run)) if is_due else None
+
+
+@contextmanager
+def _in_window() -> Iterator[Show]:
+    with needing_a_window("or plot the run's folder, which needs no display"):
+        import tkinter
+
+        from matplotlib.backends.backend_tkagg import FigureCanvasTkAgg
+
+        root = tkinter.Tk()
+    root.title("evoworlds run")
+    root.protocol("WM_DELETE_WINDOW", root.withdraw)
+    canvas = FigureCanvasTkAgg(_new_figure(), root)  # type: ignore[no-untyped-call]
+    canvas.get_tk_widget().pack(fill="both", expand=True)  # type: ignore[no-untyped-call]
+
+    def show(run: Run, is_due: bool) -> None:
+        if is_due and root.state() != "withdrawn":
+            _redraw(canvas.figure, run).canvas.draw()
+        root.update()
+
+    try:
+        yield show
+    finally:
+        root.destroy()
