@@ -2,29 +2,59 @@
 
 from evo.catalogue import catalogue
 from evo.comparisons import Comparison, compare
+from evo.distilling import distil
 from evo.evolution import evolve, resume, run_experiment
 from evo.experiment import Experiment, Logging
 from evo.generation import Generation
-from evo.loading import load, show
+from evo.loading import load, show, simplify
 from evo.plots import plot
 from evo.replays import Replay, replay
 from evo.reports import report
 from evo.run import Run
 from evo.scores import Score
 from evo.scoring import score
-from evo.searches import Generational, PopulationSearch, Search, SearchState, SingleTournament
+from evo.searches import (
+    CMAES,
+    NSGA2,
+    Chain,
+    DoubleTournament,
+    EpsilonLexicase,
+    Generational,
+    Islands,
+    Lexicase,
+    MuCommaLambda,
+    MuPlusLambda,
+    PopulationSearch,
+    RandomSearch,
+    Search,
+    SearchState,
+    SingleTournament,
+    TableGradient,
+    TableRefinement,
+    TwoStage,
+)
 from evo.simulations import simulate
 from evo.studies.running import Study, study
 from genomes import InputError
 
 __all__ = [
+    "CMAES",
+    "NSGA2",
+    "Chain",
     "Comparison",
+    "DoubleTournament",
+    "EpsilonLexicase",
     "Experiment",
     "Generation",
     "Generational",
     "InputError",
+    "Islands",
+    "Lexicase",
     "Logging",
+    "MuCommaLambda",
+    "MuPlusLambda",
     "PopulationSearch",
+    "RandomSearch",
     "Replay",
     "Run",
     "Score",
@@ -32,8 +62,12 @@ __all__ = [
     "SearchState",
     "SingleTournament",
     "Study",
+    "TableGradient",
+    "TableRefinement",
+    "TwoStage",
     "catalogue",
     "compare",
+    "distil",
     "evolve",
     "load",
     "plot",
@@ -43,6 +77,7 @@ __all__ = [
     "run_experiment",
     "score",
     "show",
+    "simplify",
     "simulate",
     "study",
 ]

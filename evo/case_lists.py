@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from genomes import InputError, Lineup
 from genomes.dice import derive_seed
@@ -80,3 +81,12 @@ class CaseList:
                 return one
             before += len(batch)
         raise InputError(f"there is no case {number}; they run from 0 to {before - 1}")
+
+
+def every_case(task: Task, most: int = MAX_CASES) -> Cases | None:
+    """All the training cases as one batch, if there are at most about `most` to play."""
+    census = task.census("training")
+    if not census or census.at_most > most * census.stands_for:
+        return None
+    batches = [*islice(census.batches, 2)]
+    return batches[0] if len(batches) == 1 else None

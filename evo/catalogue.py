@@ -3,11 +3,12 @@
 import inspect
 from typing import Any
 
-from evo.experiment import Logging
+from evo.experiment import Logging, built_in_experiments
 from evo.scenarios import built_in_scenarios
 from evo.searches import SEARCHES
 from evo.toml_files import read_toml
 from genomes import KINDS
+from genomes.files import read_text
 from genomes.settings import Settings
 from worlds import TASKS, Task
 
@@ -34,6 +35,10 @@ def catalogue() -> dict[str, dict[str, dict[str, Any]]]:
         "tasks": {task.name: _task_entry(task) for task in TASKS},
         "genomes": {kind.name: _entry(kind) for kind in KINDS},
         "searches": {search.name: _entry(search) for search in SEARCHES},
+        "experiments": {
+            name: {"about": read_text(path).partition("\n")[0].removeprefix("# "), "settings": {}}
+            for name, path in built_in_experiments().items()
+        },
         "scenarios": {
             name: {"about": read_toml(path)["about"], "settings": {}}
             for name, path in built_in_scenarios().items()

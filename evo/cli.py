@@ -11,10 +11,13 @@ import typer
 from typer import Argument, Option
 
 import evo
+from evo.experiment import built_in_experiments
+from evo.loading import controller_and_task
 from evo.plots import KINDS
 from evo.toml_files import parse_assignments
 from evo.windows import NoDisplay
 from genomes.errors import unknown
+from genomes.spelling import hyphenated
 
 app = typer.Typer(
     help="Evolve agent controllers, then score, compare, replay and plot them.",
@@ -45,7 +48,7 @@ Quiet = Annotated[bool, Option("--quiet", help="Show no progress.")]
 
 @app.command()
 def run(
-    experiment: Annotated[str, Argument(help="A task's name, or an experiment's TOML file.")],
+    experiment: Annotated[str, Argument(help="A task's name, or an experiment's name or TOML file.")],
     seed: Annotated[int | None, Option(help="Fixes the whole run. [default: a new one]")] = None,
     workers: Workers = None,
     out: Annotated[Path | None, Option(help="The run folder. [default: runs/TASK-SEED]")] = None,
@@ -61,7 +64,8 @@ def run(
     settings = evo.Experiment.load(experiment, parse_assignments(changes or []) | given)
     if out is None:
         settings = settings.resolved()
-        out = Path("runs", f"{settings.task.name}-{settings.seed}")
+        is_built_in = (name := hyphenated(experiment)) in built_in_experiments()
+        out = Path("runs", f"{name if is_built_in else settings.task.name}-{settings.seed}")
     options: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "watch": watch}
     _report(evo.run_experiment(settings, out, progress=not quiet, **options), as_json)
 
@@ -216,6 +220,41 @@ def show(
     if table and dot:
         raise evo.InputError("give --table or --dot, not both")
     print(evo.show(controller, _task(task, changes), "table" if table else "dot" if dot else "text"))
+
+
+@app.command()
+def simplify(
+    controller: Controller,
+    out: Annotated[Path | None, Option(help="A .json, .csv or .txt file. [default: print it]")] = None,
+    task: Task = None,
+    changes: Set = None,
+) -> None:
+    """Cut a controller's dead branches, constants and spare states, without changing what it does."""
+    before = controller_and_task(controller, _task(task, changes))[0]
+    simpler = evo.simplify(before, out=out)
+    print(f"size {before.size:,} to {simpler.size:,}", file=sys.stderr)
+    print(f"saved in {out}" if out else simpler)
+
+
+@app.command()
+def distil(
+    controller: Controller,
+    out: Annotated[Path | None, Option(help="A .json or .txt file. [default: print it]")] = None,
+    max_nodes: Annotated[int, Option(help="The most nodes in all.")] = 500,
+    sweeps: Annotated[
+        int | None,
+        Option(help="Times that each state is refitted. [default: 12, or fewer for a large table]"),
+    ] = None,
+    task: Task = None,
+    changes: Set = None,
+    workers: Workers = None,
+    quiet: Quiet = False,
+) -> None:
+    """Make a small GP-automaton that plays nearly as well as a table."""
+    options: dict[str, Any] = {"max_nodes": max_nodes, "sweeps": sweeps, "workers": workers, "out": out}
+    small = evo.distil(controller, _task(task, changes), progress=not quiet, **options)
+    print(f"{small.size} nodes; mean {evo.score(small, workers=workers)}", file=sys.stderr)
+    print(f"saved in {out}" if out else small)
 
 
 @app.command()

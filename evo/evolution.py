@@ -9,7 +9,7 @@ from typing import Any
 from evo import founders
 from evo.cluster import Scheduler, open_evaluator
 from evo.evaluation import Evaluator
-from evo.experiment import Experiment, Logging, require
+from evo.experiment import Experiment, Logging, require, suggest_genome
 from evo.folder import CHANGEABLE, Checkpoint, RunFolder, refuse_differences
 from evo.interrupts import Interrupts
 from evo.loading import ControllerSource
@@ -51,8 +51,9 @@ def evolve(
     on. `watch` shows the curves as they grow. Ctrl-C returns the run so far.
     """
     require("task", task, Task)
-    genome = genome or choose(KINDS, task.default_genome)
     search = search or choose(SEARCHES, task.default_search)
+    require("search", search, Search)
+    genome = genome or choose(KINDS, suggest_genome(task, search, start))
     experiment = Experiment(task, genome, search, log or Logging(), seed)
     experiment = replace(experiment, search=experiment.search.replace(**search_settings))
     shown: dict[str, Any] = {"callbacks": callbacks, "progress": progress, "watch": watch}

@@ -54,6 +54,22 @@ def options(section: str, own: Sequence[type[Component]] = ()) -> list[Any]:
     return [option for option in (*_SECTIONS, *own) if option.section == section]
 
 
+def built_in_experiments() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(Path(__file__).with_name("experiments").glob("*.toml"))}
+
+
+def suggest_genome(task: Task, search: Search, start: Any) -> Mapping[str, Any]:
+    """For a run that names none: the one that it starts from, if the search can take that."""
+    from evo.founders import genome_of
+
+    needed, given = search.default_genome, None if start is None else genome_of(start, task)
+    if not (needed and given):
+        return needed or given or task.default_genome
+    if needed["name"] == given["name"]:
+        return given
+    return {key: max(value, given.get(key, 0)) if key == "states" else value for key, value in needed.items()}
+
+
 def require(name: str, value: object, kind: type) -> None:
     if not isinstance(value, kind):
         hint = f"; write {value.__name__}()" if isinstance(value, type) else ""
@@ -77,17 +93,18 @@ class Experiment:
         for name, kind in {"task": Task, "genome": GenomeKind, "search": Search, "log": Logging}.items():
             require(name, getattr(self, name), kind)
         object.__setattr__(self, "seed", _TopLevel(seed=self.seed, task=None).seed)
-        if getattr(self.search, "population", 1) * self.task.cases > _MAX_EPISODES_AT_ONCE:
+        if (self.search.episodes_each(self.task.cases) or self.task.cases) > _MAX_EPISODES_AT_ONCE:
             raise InputError(f"search.population x task.cases should be at most {_MAX_EPISODES_AT_ONCE:,}")
 
     @classmethod
     def load(cls, source: PathLike, changes: Mapping[str, Any] | None = None) -> "Experiment":
-        """From a task's name or a TOML file, with `changes` such as {"search.population": 50}."""
+        """From a task's or experiment's name or a file, with `changes` such as {"search.population": 50}."""
         path, names = Path(source), [task.name for task in TASKS]
         if (name := hyphenated(source)) in names:
             return cls.from_table(with_changes({"task": {"name": name}}, changes or {}))
+        path = (known := built_in_experiments()).get(name, path)
         if not path.suffix and not path.exists():
-            raise unknown("task", str(source), names)
+            raise unknown("task", str(source), [*names, *known])
         with located(path):
             table = read_toml(path)
             if "variants" in table or "grid" in table or "replicates" in table:
@@ -103,10 +120,16 @@ class Experiment:
             cls.refuse_misplaced(key)
         top = _TopLevel(**table)
         task = choose(options("task", own), top.task)
+        search = choose(options("search", own), top.search, task.default_search)
+        is_named = isinstance(top.genome, Mapping) and "name" in top.genome
         return cls(
             task,
-            choose(options("genome", own), top.genome, task.default_genome),
-            choose(options("search", own), top.search, task.default_search),
+            choose(
+                options("genome", own),
+                top.genome,
+                {} if is_named else suggest_genome(task, search, top.start),
+            ),
+            search,
             Logging(**top.log),
             top.seed,
             top.start,
@@ -122,11 +145,11 @@ class Experiment:
 
     def resolved(self) -> "Experiment":
         """With a seed, a budget, and the fingerprint of the code as it is now."""
-        search = self.search
+        self.search.check(self.task, self.genome)
         return replace(
             self,
             seed=secrets.randbelow(10**9) if self.seed is None else self.seed,
-            search=search if search.has_budget else search.replace(generations=self.task.generations),
+            search=self.search.with_budget(self.task, self.genome),
             code=fingerprint((self.task, self.genome, self.search)),
         )
 

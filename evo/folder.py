@@ -11,7 +11,7 @@ from evo.experiment import Experiment
 from evo.generation import FAILED
 from evo.locks import LOCK, locked
 from evo.number_files import Rows, read_numbers
-from evo.populations import StoredIndividual, StoredPopulation
+from evo.populations import StoredIndividual, StoredPopulation, data_from_json
 from evo.run import LOG_COLUMNS, PastChampion, Run
 from evo.scores import Score
 from evo.searches import SearchState
@@ -134,7 +134,7 @@ class RunFolder:
         with located(self.checkpoint):
             population = [individual.restore(run.species) for individual in checkpoint.individuals]
             run.best = checkpoint.champion.restore(run.species)
-        run.state = SearchState(population, checkpoint.data)
+            run.state = SearchState(population, data_from_json(checkpoint.data))
         run.generation, run.episodes = checkpoint.generation, checkpoint.episodes
         run.seconds, run.next_id = checkpoint.seconds, checkpoint.next_id
         run.validation = FAILED if checkpoint.validation is None else checkpoint.validation

@@ -9,17 +9,22 @@ from evo.folder import RunFolder
 from evo.loading import ControllerSource, controller_and_task
 from evo.populations import StoredPopulation, population_to_json
 from evo.run import Run
-from genomes import Dice, Individual, InputError
+from genomes import Controller, Dice, Individual, InputError, TableAutomata
 from genomes.dice import derive_seed
 from genomes.errors import located
 from genomes.files import json_holds
+from genomes.trees import MAX_NODES
+from worlds import Task
 
 
 def gather(source: ControllerSource, experiment: Experiment) -> dict[str, Any]:
     """The individuals in `source`, fittest first, as the content of a population file."""
-    stored = _population(source)
-    if stored is None:
+    stored, wanted = _population(source), experiment.genome.name
+    is_tabulated = wanted == TableAutomata.name and (stored is None or stored.kind.get("name") != wanted)
+    if stored is None or is_tabulated:
         controller = controller_and_task(source, experiment.task)[0]
+        if is_tabulated:
+            controller = controller.tabulated(experiment.task.roles)
         genome = {
             "id": 1,
             "parents": (),
@@ -29,12 +34,33 @@ def gather(source: ControllerSource, experiment: Experiment) -> dict[str, Any]:
         stored = StoredPopulation(
             generation=0, kind=controller.kind.to_table(), task=controller.task, individuals=[genome]
         )
-    if (kind := stored.kind.get("name")) != experiment.genome.name:
-        raise InputError(
-            f"start: it holds genomes of kind {kind!r}, but genome.name = {experiment.genome.name!r}"
-        )
+    if (kind := stored.kind.get("name")) != wanted:
+        hint = "; `distil` makes a GP-automaton of a table" * (kind == TableAutomata.name)
+        raise InputError(f"start: it holds genomes of kind {kind!r}, but genome.name = {wanted!r}{hint}")
     ranked = sorted(stored.individuals, key=lambda one: (one.fitness is None, -(one.fitness or 0)))
     return stored.replace(individuals=ranked).model_dump(mode="json")
+
+
+def genome_of(source: ControllerSource, task: Task) -> dict[str, Any]:
+    """The settings under which `source` can go on evolving."""
+    if stored := _population(source):
+        return stored.kind
+    controller = controller_and_task(source, task)[0]
+    settings = controller.kind.to_table()
+    if settings.get("max_nodes") == MAX_NODES:  # it was read from text, under the widest settings
+        usual = type(controller.kind)().to_table()
+        settings |= {
+            "max_nodes": max(
+                usual["max_nodes"], controller.size if "states" not in usual else _largest(controller)
+            )
+        }
+        settings |= {"random": any(program.uses_randomness for program in controller.lineup())}
+    return settings
+
+
+def _largest(controller: Controller) -> int:
+    members = controller.genome if len(controller.roles) > 1 else [controller.genome]
+    return max(len(state.nodes) for member in members for state in member)
 
 
 def _population(source: ControllerSource) -> StoredPopulation | None:

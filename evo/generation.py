@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evo.evaluation import Evaluator
-from genomes import Dice, Individual, Species
+from genomes import Dice, Individual
+from genomes.dice import derive_seed
 from genomes.kind import Fitness
 from worlds import Cases
+
+if TYPE_CHECKING:
+    from evo.run import Run
 
 FAILED = -math.inf
 """The fitness of an individual whose score is not a finite number. NaN would upset every comparison."""
@@ -20,52 +24,65 @@ class Generation:
     """Breeding and evaluation for one generation, with the count of ids and episodes."""
 
     def __init__(
-        self,
-        number: int,
-        species: Species[Any],
-        dice: Dice,
-        evaluator: Evaluator,
-        cases: Cases,
-        next_id: int,
-        founders: Sequence[Individual] = (),
+        self, run: "Run", dice: Dice, evaluator: Evaluator, founders: Sequence[Individual] = ()
     ) -> None:
-        self.number = number
-        self.species = species
+        self.number = run.generation + 1
+        self.task, self.genome, self.species = run.experiment.task, run.experiment.genome, run.species
         self.dice = dice
-        self.cases = cases
-        self.next_id = next_id
+        self.cases = self.task.draw(self.task.cases, derive_seed(run.seed, "cases", self.number), "training")
+        self.founders = founders
+        """What the search is to start from, fittest first."""
+        self.champion: Any = run.best
+        self.validation = run.validation
+        self.next_id = run.next_id
+        self.episodes_before = run.episodes
+        """Since the search began."""
         self.episodes = 0
         self.diversity = math.nan
+        self.map = evaluator.map
         self._evaluator = evaluator
-        self._founders = founders
+        self._founders_ids: list[tuple[int, ...]] = [()] * len(founders)
 
-    def _register(self, individual: Individual, parents: tuple[int, ...]) -> Individual:
+    def enter(self, individual: Individual, parents: tuple[int, ...] = ()) -> Individual:
+        """Give a new individual its id."""
         individual.fitness, individual.id, individual.parents = Fitness(), self.next_id, parents
         self.next_id += 1
         return individual
 
+    def inherit(self, individuals: Sequence[Individual]) -> None:
+        """Make these the founders, for a search that takes over from another."""
+        self.founders = [self.species.adopt(self.species.to_json(one), self.dice) for one in individuals]
+        self._founders_ids = [(one.id,) for one in individuals]
+
+    def draw(self, count: int) -> Cases:
+        """More training cases."""
+        return self.task.draw(count, self.dice.getrandbits(63), "training")
+
+    def create(self, count: int) -> list[Individual]:
+        return [self.enter(self.species.create(self.dice)) for _ in range(count)]
+
     def found(self, count: int) -> list[Individual]:
-        """A first population: those that the run starts from, and then random individuals."""
-        given = [self.species.clone(founder) for founder in self._founders[:count]]
-        random = [self.species.create(self.dice) for _ in range(count - len(given))]
-        return [self._register(individual, ()) for individual in given + random]
+        """A first population: the founders, and then random individuals."""
+        given = [*map(self.enter, map(self.species.clone, self.founders[:count]), self._founders_ids)]
+        return given + self.create(count - len(given))
 
     def copy(self, parent: Individual) -> Individual:
         """A child that is still the same as its one parent."""
-        return self._register(self.species.clone(parent), (parent.id,))
+        return self.enter(self.species.clone(parent), (parent.id,))
 
     def cross(self, mother: Individual, father: Individual) -> tuple[Individual, Individual]:
-        first = self._register(self.species.clone(mother), (mother.id, father.id))
-        second = self._register(self.species.clone(father), (father.id, mother.id))
+        first = self.enter(self.species.clone(mother), (mother.id, father.id))
+        second = self.enter(self.species.clone(father), (father.id, mother.id))
         self.species.cross(first, second, self.dice)
         return first, second
 
     def mutate(self, child: Individual) -> None:
         self.species.mutate(child, self.dice)
 
-    def evaluate(self, individuals: Sequence[Individual]) -> NDArray[np.float64]:
-        """Set each fitness to the mean score on this generation's cases. Returns (individuals, cases)."""
-        scores = self._evaluator([*map(self.species.compile, individuals)], self.cases)["score"]
+    def evaluate(self, individuals: Sequence[Individual], cases: Cases | None = None) -> NDArray[np.float64]:
+        """Set each fitness to the mean score on `cases` or the generation's. Returns (individuals, cases)."""
+        cases = self.cases if cases is None else cases
+        scores = self._evaluator([*map(self.species.compile, individuals)], cases)["score"]
         for individual, mean in zip(individuals, mean_scores(scores).tolist(), strict=True):
             individual.fitness.wvalues = (mean,)
         self.episodes += scores.size

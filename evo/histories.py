@@ -60,6 +60,10 @@ class History:
             self.folder.require_settings(experiment, self.checkpoint)
         return experiment
 
+    def whole_run(self) -> Run:
+        assert self.run or self.folder
+        return self.run or self.folder.restore(self.experiment, self._checkpoint)  # type: ignore[union-attr]
+
     @property
     def method(self) -> dict[str, Any]:
         """The settings that replicates share."""

@@ -9,7 +9,7 @@ from evo.experiment import Experiment
 from evo.folder import RunFolder
 from evo.run import Run
 from evo.toml_files import parse_assignments
-from genomes import Controller, InputError
+from genomes import Controller, InputError, simplifying
 from genomes.controller import StoredController
 from genomes.errors import located, unknown
 from genomes.files import PathLike, read_text
@@ -53,6 +53,16 @@ def show(
         if form == "dot"
         else str(controller)
     )
+
+
+def simplify(
+    controller: ControllerSource, task: TaskSource = None, *, out: PathLike | None = None
+) -> Controller:
+    """A controller that does the same with as few nodes and states as we can find. `out` is a file for it."""
+    simpler = simplifying.simplify(controller_and_task(controller, task)[0])
+    if out is not None:
+        simpler.save(out)
+    return simpler
 
 
 def controller_and_task(source: ControllerSource, task: TaskSource) -> tuple[Controller, Task]:

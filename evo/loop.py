@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from evo.case_lists import every_case
 from evo.evaluation import Evaluator
 from evo.generation import FAILED, Generation, fitness_of, mean_scores
 from evo.interrupts import Interrupts
@@ -34,6 +35,8 @@ def advance(
     """
     task, search = run.experiment.task, run.experiment.search
     validation_cases = task.draw(task.validation_cases, derive_seed(run.seed, "validation"), "training")
+    if search.fits_every_case(task, run.experiment.genome):
+        validation_cases = every_case(task) or validation_cases
     dice = Dice(0)
     task.warm_up()
     began = time.perf_counter() - run.seconds
@@ -41,8 +44,7 @@ def advance(
     while not run.stopped_by:
         number = run.generation + 1
         dice.seed(derive_seed(run.seed, "breeding", number))
-        cases = task.draw(task.cases, derive_seed(run.seed, "cases", number), "training")
-        generation = Generation(number, run.species, dice, evaluator, cases, run.next_id, founders)
+        generation = Generation(run, dice, evaluator, founders if run.state is None else ())
         state = search.step(run.state, generation)
 
         fittest = max(state.population, key=fitness_of)

@@ -1,12 +1,17 @@
-"""Individuals as plain data, for checkpoints and the population log."""
+"""Individuals and searches' states as plain data, for checkpoints and the population log."""
 
+import base64
+import io
 import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from evo.generation import FAILED, fitness_of
 from evo.run import Run
-from genomes import Individual, Species
+from genomes import Individual, InputError, Species
 from genomes.errors import located
 from genomes.files import read_json
 from genomes.kind import Fitness
@@ -60,3 +65,24 @@ def population_to_json(run: Run) -> dict[str, Any]:
         "task": run.experiment.task.to_table(),
         "individuals": [individual_to_json(individual, run.species) for individual in run.population],
     }
+
+
+def data_to_json(data: Any) -> Any:
+    """An array becomes {"npy": its .npy file in base 64}."""
+    if isinstance(data, np.ndarray):
+        np.save(file := io.BytesIO(), data, allow_pickle=False)
+        return {"npy": base64.b64encode(file.getvalue()).decode()}
+    if isinstance(data, Mapping):
+        return {key: data_to_json(item) for key, item in data.items()}
+    return [*map(data_to_json, data)] if isinstance(data, list | tuple) else data
+
+
+def data_from_json(data: Any) -> Any:
+    if isinstance(data, dict) and data.keys() == {"npy"}:
+        try:
+            return np.load(io.BytesIO(base64.b64decode(data["npy"])), allow_pickle=False)
+        except (ValueError, TypeError, EOFError, MemoryError):
+            raise InputError("an array of the search's is damaged") from None
+    if isinstance(data, dict):
+        return {key: data_from_json(item) for key, item in data.items()}
+    return [*map(data_from_json, data)] if isinstance(data, list) else data

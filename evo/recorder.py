@@ -12,7 +12,7 @@ from typing import BinaryIO, Self
 
 from evo.folder import INDIVIDUAL_COLUMNS, Checkpoint, RunFolder
 from evo.generation import FAILED
-from evo.populations import finite_or_none, individual_to_json, population_to_json
+from evo.populations import data_to_json, finite_or_none, individual_to_json, population_to_json
 from evo.run import LOG_COLUMNS, PastChampion, Run
 from genomes import InputError
 from genomes.files import write_json
@@ -78,7 +78,7 @@ class Recorder:
             "episodes": run.episodes,
             "seconds": run.seconds,
             "next_id": run.next_id,
-            "data": dict(run.state.data),
+            "data": data_to_json(run.state.data),
             "champion": individual_to_json(run.best, run.species),
             "validation": finite_or_none(run.validation),
             "lengths": {path.name: _secure(file) for path, file in self._logs.items()},

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from deap import tools
 
 from evo.experiment import Experiment
+from evo.fronts import Tradeoff, front_of
 from evo.generation import FAILED
 from evo.scores import Score
 from evo.searches import SearchState
@@ -87,6 +88,10 @@ class Run:
         if self.best is None:
             raise InputError("the run has no champion, because it has not finished a generation")
         return self.experiment.controller(self.species.clone(self.best), self.score)
+
+    def front(self, workers: int | None = None) -> list[Tradeoff]:
+        """From the last population, each controller that scores more than every smaller one."""
+        return front_of(self, workers)
 
     def rule_met(self) -> str | None:
         """The stopping rule that the run meets, if any."""

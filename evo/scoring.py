@@ -36,6 +36,6 @@ def score_baselines(
     workers: int | None = None,
     **options: Any,
 ) -> dict[str, Score]:
-    """Of the controllers in `named`, by default the task's own baselines."""
-    named = {name: task.baseline(name) for name in task.baselines()} if named is None else named
+    """Of the controllers in `named`, by default the task's yardsticks."""
+    named = {name: task.baseline(name) for name in task.yardsticks()} if named is None else named
     return {name: score(source, task, workers=workers, **options) for name, source in named.items()}

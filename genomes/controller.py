@@ -118,6 +118,10 @@ class Controller:
             return tables[0]
         return "\n".join(f"member {number}:\n{table}" for number, table in enumerate(tables))
 
+    def tabulated(self, roles: Sequence[Interface]) -> "Controller":
+        """The same behaviour as a table automaton."""
+        return self if isinstance(self.kind, TableAutomata) else self.parse(self.table(roles), roles[0], True)
+
     def dot(self) -> str:
         """Its structure, for Graphviz."""
         lines = []
@@ -132,7 +136,7 @@ class Controller:
 
     def save(self, path: PathLike) -> None:
         """Write it as `.json` (with its task and settings), as a `.csv` table or as `.txt`."""
-        path = Path(path)
+        self.check_destination(path := Path(path))
         suffix = path.suffix.lower()
         if suffix == ".json":
             stored = StoredController(
@@ -144,9 +148,12 @@ class Controller:
                 score=self.score,
             )
             write_json(path, "controller", stored.model_dump(), indent=2)
-        elif suffix in (".csv", ".txt"):
-            write_atomically(path, (self.table() if suffix == ".csv" else str(self)) + "\n")
         else:
+            write_atomically(path, (self.table() if suffix == ".csv" else str(self)) + "\n")
+
+    @staticmethod
+    def check_destination(path: PathLike) -> None:
+        if Path(path).suffix.lower() not in (".json", ".csv", ".txt"):
             raise InputError(f"{path}: a controller is saved as .json, .csv or .txt")
 
 

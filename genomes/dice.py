@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from types import FunctionType
 from typing import Any, TypeVar
 
+import numpy as np
+
 Option = TypeVar("Option")
 
 
@@ -26,6 +28,10 @@ class Dice(random.Random):
     def below(self, count: int) -> int:
         """A whole number from 0 to `count` - 1; several times as fast as `randrange`."""
         return int(self.random() * count)
+
+    def numpy(self) -> "np.random.Generator":
+        """A generator for drawing whole arrays, seeded from these dice."""
+        return np.random.default_rng(self.getrandbits(128))
 
     # DEAP's operators spend much of their time in these two.
 

@@ -3,17 +3,17 @@
 import re
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 from deap import gp, tools
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from genomes import bytecode
 from genomes.dice import Dice
 from genomes.errors import InputError, shorten, unknown
 from genomes.interface import Interface
 from genomes.kind import Edge, Graph, Individual, Species
-from genomes.language import Node
+from genomes.language import Node, constant
 from genomes.program import Bytecode, Lineup
 from genomes.syntax import Source, without_comments
 from genomes.tree_operators import cross_trees, mutate_tree, random_tree
@@ -35,7 +35,16 @@ class GPAutomata(TreeOptions):
 
     states: int = Field(8, ge=1, le=bytecode.MAX_STATES, description="number of states")
     max_nodes: int = Field(24, ge=1, le=MAX_NODES, description="most nodes in one decider")
+    total_nodes: int | None = Field(None, ge=1, description="most nodes in all the deciders together")
     think_limit: int = Field(_THINK_LIMIT, ge=1, le=1000, description="thinks in a row that cost a move")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.total_nodes or self.states) < self.states:
+            raise InputError(
+                f"genome.total_nodes = {self.total_nodes}: each of {self.states} states needs a node"
+            )
+        return self
 
     def bind(self, interface: Interface) -> "GPAutomatonSpecies":
         return GPAutomatonSpecies(self, interface)
@@ -107,6 +116,11 @@ class GPAutomatonSpecies(Species[GPAutomaton]):
             self._check_state(next_state)
         return self._assemble(tuple(decider), self.language.compile(decider), responses)
 
+    def padded(self, genome: GPAutomaton) -> GPAutomaton:
+        """With the states that it lacks, each of one node and out of reach. A team's members need as many."""
+        idle = self.state([constant(self.language.number(1))], [Response(self._actions[0], 0)] * 2)
+        return GPAutomaton(genome + [idle] * (self._settings.states - len(genome)), genome.start, genome.test)
+
     def _assemble(self, nodes: tuple[Node, ...], decider_code: bytes, responses: Sequence[Response]) -> State:
         even, odd = responses
         entries = bytecode.entry(self._codes[even[0]], even[1]), bytecode.entry(self._codes[odd[0]], odd[1])
@@ -119,27 +133,58 @@ class GPAutomatonSpecies(Species[GPAutomaton]):
         if not 0 <= number < self._settings.states:
             raise InputError(f"there is no state {number}; they run from 0 to {self._settings.states - 1}")
 
-    def _random_decider(self, dice: Dice) -> list[Node]:
-        return random_tree(self.language, _DECIDER_DEPTH, self._settings.max_nodes, dice)
+    def _random_decider(self, dice: Dice, limit: int = MAX_NODES) -> list[Node]:
+        return random_tree(self.language, _DECIDER_DEPTH, min(self._settings.max_nodes, limit), dice)
 
     def _random_response(self, dice: Dice) -> Response:
         return Response(self._actions[dice.below(len(self._actions))], dice.below(self._settings.states))
 
     def create(self, dice: Dice) -> GPAutomaton:
-        states = [
-            self.state(self._random_decider(dice), (self._random_response(dice), self._random_response(dice)))
-            for _ in range(self._settings.states)
-        ]
+        states = self._random_states(self._settings.states, self._settings.total_nodes, dice)
         return GPAutomaton(states, dice.below(len(states)), self.language.test)
+
+    def _random_states(self, count: int, nodes: int | None, dice: Dice) -> list[State]:
+        each = MAX_NODES if nodes is None else nodes // count
+        return [
+            self.state(
+                self._random_decider(dice, each), (self._random_response(dice), self._random_response(dice))
+            )
+            for _ in range(count)
+        ]
+
+    def adopt(self, stored: Any, dice: Dice) -> GPAutomaton:
+        """One with too few states gets random ones, which are out of reach until a mutation leads there."""
+        found = GPAutomata.admitting(stored) if isinstance(stored, str) else None
+        if not found or (spare := self._settings.states - found.states) <= 0:
+            return self.from_json(stored)
+        total = self._settings.total_nodes
+        smaller = self._settings.replace(
+            states=found.states, total_nodes=total and max(total - spare, found.states)
+        )
+        genome = smaller.bind(self._interface).parse(stored)
+        genome += self._random_states(spare, total and total - self.size(genome), dice)
+        return genome
+
+    def _undo_if_too_large(self, genome: GPAutomaton, before: list[State]) -> None:
+        if self._settings.total_nodes and self.size(genome) > self._settings.total_nodes:
+            genome[:] = before
 
     def clone(self, genome: GPAutomaton) -> GPAutomaton:
         return GPAutomaton(genome, genome.start, genome.test)
 
     def cross(self, first: GPAutomaton, second: GPAutomaton, dice: Dice) -> None:
         if len(first) > 1:
+            before = first[:], second[:]
             dice.deap(tools.cxTwoPoint)(first, second)
+            self._undo_if_too_large(first, before[0])
+            self._undo_if_too_large(second, before[1])
 
     def mutate(self, genome: GPAutomaton, dice: Dice) -> None:
+        before = genome[:]
+        self._mutate(genome, dice)
+        self._undo_if_too_large(genome, before)
+
+    def _mutate(self, genome: GPAutomaton, dice: Dice) -> None:
         at = dice.below(len(genome))
         state, roll = genome[at], dice.below(20)
         if roll < 1:
@@ -202,7 +247,10 @@ class GPAutomatonSpecies(Species[GPAutomaton]):
                 states[number] = state
         if len(states) != self._settings.states:
             raise InputError(f"the automaton has {len(states)} states, not {self._settings.states}")
-        return GPAutomaton((states[number] for number in sorted(states)), start, self.language.test)
+        genome = GPAutomaton((states[number] for number in sorted(states)), start, self.language.test)
+        if self.size(genome) > (total := self._settings.total_nodes or self.size(genome)):
+            raise InputError(f"the automaton has {self.size(genome)} nodes, but genome.total_nodes = {total}")
+        return genome
 
     def _parse_state(self, source: Source) -> tuple[int, State]:
         head, tail = _STATE_HEAD.match(source.text), _STATE_TAIL.search(source.text)

@@ -4,7 +4,7 @@ import functools
 import hashlib
 import inspect
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -98,9 +98,23 @@ def _compile(function: Function, nogil: bool) -> Function:
 
 
 @functools.cache
-def _digest(package: Path) -> bytes:
-    sources = sorted({*Path(__file__).parent.rglob("*.py"), *package.rglob("*.py")})
+def _digest(*packages: Path) -> bytes:
+    sources = sorted(
+        {source for package in (Path(__file__).parent, *packages) for source in package.rglob("*.py")}
+    )
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).digest()
+
+
+def _package_of(definition: Any) -> Path:
+    return Path(inspect.getfile(definition)).parents[max(definition.__module__.count(".") - 1, 0)]
+
+
+def _classes_in(types: Any) -> Iterator[type]:
+    """The named tuples among a kernel's arguments, whose methods it may have inlined."""
+    for member in types:
+        if isinstance(member, numba.types.BaseNamedTuple):
+            yield member.instance_class
+            yield from _classes_in(member.types)
 
 
 @functools.cache
@@ -118,12 +132,12 @@ class _KernelCache(NullCache):
 
     def _open(self, signature: Any) -> Any:
         source = Path(inspect.getfile(self._function))
-        package = source.parents[max(self._function.__module__.count(".") - 1, 0)]
+        packages = sorted({_package_of(owner) for owner in (self._function, *_classes_in(signature))})
         cache = FunctionCache(self._function)
         # A file for each signature: two processes that share an index can swap its entries.
         variant = hashlib.sha256(str(signature).encode()).hexdigest()[:8]
         name = f"{source.stem}.{self._function.__name__}-{variant}"
-        cache._cache_file = IndexDataCacheFile(cache.cache_path, name, _digest(package))
+        cache._cache_file = IndexDataCacheFile(cache.cache_path, name, _digest(*packages))
         return cache
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:

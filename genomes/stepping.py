@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from genomes import bytecode
 from genomes.batch import new_bench, new_minds, pack, table_start, wake
-from genomes.bytecode import ACTION_BITS, ACTION_MASK, IS_TABLE, MISSING, START, STATES, WAIT
+from genomes.bytecode import ACTION_BITS, ACTION_MASK, ARGUMENT_ROWS, IS_TABLE, MISSING, START, STATES, WAIT
 from genomes.errors import InputError
-from genomes.interpreter import Bench, Minds, Words, decide
+from genomes.interpreter import Bench, Minds, Words, choose, decide
 from genomes.jit import kernel
 from genomes.program import Bytecode
 from genomes.tabulation import LANES, new_drafts, tabulate
@@ -41,6 +41,15 @@ def as_table(program: Bytecode) -> tuple[NDArray[np.uint16], int]:
         readings = np.ascontiguousarray(patterns.T, np.int32)
         _tabulate(batch.words, readings, table, new_drafts(batch.states), new_bench(batch, LANES))
     return table.reshape(shape), int(batch.words[START])
+
+
+def values_on(code: bytes, readings: Words) -> Words:
+    """The value of a bare integer tree without memory, for each column of `readings`."""
+    batch = pack([code])
+    bench = new_bench(batch, readings.shape[1])
+    bench.values[ARGUMENT_ROWS : ARGUMENT_ROWS + len(readings)] = readings
+    values: Words = bench.values[_choose(batch.words, bench)]
+    return values
 
 
 class Stepper:
@@ -83,6 +92,11 @@ def _decide(
     program: Words, minds: Minds, readings: NDArray[Any], seen: NDArray[np.uint16], bench: Bench
 ) -> None:
     decide(program, minds, 0, 1, readings, seen, bench)
+
+
+@kernel
+def _choose(program: Words, bench: Bench) -> int:
+    return choose(program, 0, bench, len(bench.choices))
 
 
 @kernel

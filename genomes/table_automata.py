@@ -55,12 +55,11 @@ class TableSpecies(Species[Table]):
     def _random_numbers(self, count: int, below: int, dice: Dice) -> NDArray[np.int64]:
         return np.frombuffer(dice.randbytes(4 * count), "<u4").astype(np.int64) * below >> 32
 
-    def _random_entries(self, count: int, dice: Dice) -> NDArray[np.uint16]:
+    def _random_entries(self, count: int, dice: Dice, states: int | None = None) -> NDArray[np.uint16]:
         actions = len(self._interface.actions)
-        states, chosen = np.divmod(
-            self._random_numbers(count, self._settings.states * actions, dice), actions
-        )
-        return np.asarray(states << ACTION_BITS | chosen, np.uint16)
+        choices = (states or self._settings.states) * actions
+        targets, chosen = np.divmod(self._random_numbers(count, choices, dice), actions)
+        return np.asarray(targets << ACTION_BITS | chosen, np.uint16)
 
     def create(self, dice: Dice) -> Table:
         shape = self._settings.states, len(self._patterns)
@@ -95,10 +94,14 @@ class TableSpecies(Species[Table]):
         return self._checked(parse_table(text, self._interface))
 
     def _checked(self, table: Table) -> Table:
-        states = self._settings.states
-        if len(table.entries) != states:
-            raise InputError(f"the table has {len(table.entries)} states, not {states}")
-        if table.start >= states or table.next_states.max() >= states or len(table.names) != states:
+        if (states := len(table.entries)) > self._settings.states:
+            raise InputError(f"the table has {states} states, but genome.states = {self._settings.states}")
+        if (
+            not states
+            or table.start >= states
+            or table.next_states.max() >= states
+            or len(table.names) != states
+        ):
             raise InputError("the table refers to a state that it does not have")
         if ((table.actions >= len(self._interface.actions)) & (table.actions < MISSING)).any():
             raise InputError(
@@ -137,8 +140,11 @@ class TableSpecies(Species[Table]):
     def adopt(self, stored: Any, dice: Dice) -> Table:
         table = self.from_json(stored).over(self._patterns)
         missing = table.actions == MISSING
-        table.entries[missing] = self._random_entries(int(missing.sum()), dice)
-        return table
+        table.entries[missing] = self._random_entries(int(missing.sum()), dice, len(table.entries))
+        if len(table.entries) == self._settings.states:
+            return table
+        spare = self.create(dice).entries[len(table.entries) :]  # out of reach until a mutation leads there
+        return Table(np.vstack([table.entries, spare]), self._patterns, table.start)
 
     def graphs(self, genome: Table) -> list[Graph]:
         actions = dict(enumerate(self._interface.actions)) | {WAIT: "wait"}

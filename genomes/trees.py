@@ -116,11 +116,13 @@ class TreeSpecies(Species[Tree]):
             kept = genome._compiled = _Compiled(source, (self._program(genome),))
         return kept.lineup
 
+    def function_code(self, tree: Tree) -> bytes | None:
+        return self._function_language.compile(tree.function) if self._function_language else None
+
     def _program(self, tree: Tree) -> Bytecode:
-        function = self._function_language.compile(tree.function) if self._function_language else None
         actions = 1 if self._interface.steers else len(self._interface.actions)
         sensors = len(self._interface.sensors)
-        state = bytecode.state_code(range(actions), self.language.compile(tree, function))
+        state = bytecode.state_code(range(actions), self.language.compile(tree, self.function_code(tree)))
         code = bytecode.machine_code([state], 0, actions, 1, sensors, self._settings.memory)
         return Bytecode(code, self._interface)
 

@@ -199,3 +199,12 @@ def episode(task, text, world, seed=0):
             world.act(number, action)
             trace[-1].append(ACTIONS.index(action))
     return world.score(task.name), trace
+
+
+def replay(mind, world, task):
+    """One dozer's score, with a mind that has no memory cells and is too large to read for each episode."""
+    start = mind.state
+    for _ in range(task.moves):
+        world.act(0, mind.choose(world.sense(0)))
+    mind.state = start
+    return world.score(task.name)

@@ -83,3 +83,31 @@ class Scripted(Meeting):
     def evaluate(self, lineups, cases):
         picks = [math.floor(lineup[0][0] * 1000) % len(self.values) for lineup in lineups]
         return {"score": np.array([[float(self.values[pick])] * len(cases) for pick in picks])}
+
+
+class Echo(Task):
+    """Say the digit that came before this one. A case is a seed, and its episode has 4 to 11 steps."""
+
+    name: ClassVar[str] = "echo"
+    cases: int = 10
+    validation_cases: int = 50
+
+    @property
+    def roles(self):
+        return (Interface(("digit",), ("zero", "one"), np.array([[0], [1]], np.uint8)),)
+
+    def draw(self, count, seed, part="all"):
+        return [seed + number for number in range(count)]
+
+    def evaluate(self, lineups, cases):
+        return {"score": np.array([[self._play(program, seed) for seed in cases] for (program,) in lineups])}
+
+    def _play(self, program, seed):
+        digits, memory = (
+            [seed * 2654435761 >> 9 + at & 1 for at in range(4 + seed % 8)],
+            program.new_memory(seed),
+        )
+        said = [program.step([digit], memory) for digit in digits]
+        return 1000 * np.mean(
+            [word == ("zero", "one")[digit] for word, digit in zip(said[1:], digits, strict=False)]
+        )

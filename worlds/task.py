@@ -4,7 +4,7 @@ import inspect
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,9 @@ from genomes import Controller, InputError, Interface, Lineup
 from genomes.errors import unknown
 from genomes.settings import Component
 from worlds.frames import Film
+
+if TYPE_CHECKING:
+    from worlds.arenas import Arena
 
 MAX_CASES = 10_000_000
 
@@ -90,6 +93,10 @@ class Task(Component):
     def warm_up(self) -> None:
         """Compile or load whatever `evaluate` needs, so that it takes none of a run's time."""
 
+    def arena(self, cases: Any, lanes: int) -> "Arena | None":
+        """The world's compiled steps, for searches with kernels. Without them they use `evaluate`."""
+        return None
+
     def census(self, part: Part = "all") -> Census | None:
         """Every case, where they can be enumerated."""
         return None
@@ -107,8 +114,12 @@ class Task(Component):
         raise InputError(f"task {self.name!r} has no written form for its cases")
 
     def baselines(self) -> Mapping[str, Callable[..., Controller]]:
-        """Makers of the hand-written controllers, by name."""
+        """Makers of the hand-written and the best known controllers, by name."""
         return {}
+
+    def yardsticks(self) -> list[str]:
+        """The baselines that plots and comparisons show unasked."""
+        return [name for name in self.baselines() if not name.startswith("record-")]
 
     def baseline(self, name: str, **options: Any) -> Controller:
         makers = self.baselines()

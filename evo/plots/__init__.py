@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     from evo.plots.figures import Plot
 
-KINDS = ("fitness", "validation", "size", "diversity", "scores", "heatmap", "ancestry", "champion")
+KINDS = ("fitness", "validation", "size", "diversity", "scores", "heatmap", "ancestry", "front", "champion")
 _MOST_SINGLE_RUNS = 12
 
 
@@ -100,14 +100,15 @@ def _is_built_in(settings: Mapping[str, Any]) -> bool:
 def plot_groups(groups: Sequence[Group], kind: str, x: str | None, baselines: Mapping[str, float]) -> "Plot":
     from evo.plots.ancestry import plot_ancestry
     from evo.plots.curves import CURVES, plot_curves
+    from evo.plots.fronts import plot_front
 
     if not (groups := [group for group in groups if group.runs]):
         raise InputError("there is no finished run to plot")
     is_one_run = len(groups) == 1 and len(groups[0].runs) == 1
-    if kind == "ancestry":
+    if kind in ("ancestry", "front"):
         if not is_one_run:
-            raise InputError("an ancestry is drawn for one run")
-        return plot_ancestry(groups[0].runs[0])
+            raise InputError(f"the {kind} is drawn for one run")
+        return (plot_front if kind == "front" else plot_ancestry)(groups[0].runs[0])
     if kind not in CURVES:
         raise unknown("plot of runs", kind, [*CURVES, "scores", "heatmap"])
     x = x.lower().removesuffix("s") + "s" if x else "generations" if is_one_run else "episodes"

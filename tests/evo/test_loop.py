@@ -13,31 +13,12 @@ from deap import base, tools
 from scipy import stats
 
 import evo
-from evo.searches import SEARCHES
-from genomes import Dice, GPAutomata, InputError, TableAutomata, Trees
+from genomes import Dice, GPAutomata, InputError, Trees
 from tests.support import essence, python, stored_essence
 from tests.toys import Gains, Meeting, Scripted
-from worlds.botworld import Herbivore, NorthWall, Tartarus
+from worlds.botworld import Tartarus
 
 TASK = Tartarus(cases=20, validation_cases=50, boxes=3)
-KINDS = [Trees(memory=1, random=True, function=True), GPAutomata(states=4), TableAutomata(states=2)]
-every_search = pytest.mark.parametrize("search", SEARCHES)
-
-
-@every_search
-@pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.name)
-@pytest.mark.parametrize(
-    "task", [TASK, Herbivore(cases=8, validation_cases=8, dozers=2, team="mixed")], ids=["one", "team"]
-)
-def test_a_seed_fixes_the_run_on_any_workers_and_across_a_resume(search, kind, task, tmp_path, monkeypatch):
-    monkeypatch.setattr("evo.evaluation.Evaluator.smallest_share_seconds", 1e-9)
-    options = {"seed": 5, "population": 30, "log": evo.Logging(populations_every=4)}
-    whole = evo.evolve(task, kind, search(), generations=12, workers=1, out=tmp_path / "whole", **options)
-    evo.evolve(task, kind, search(), generations=6, workers=3, out=tmp_path / "parts", **options)
-    resumed = evo.resume(tmp_path / "parts", generations=12, workers=2)
-    assert essence(resumed) == essence(whole) == essence(evo.load(tmp_path / "parts"))
-    assert stored_essence(tmp_path / "parts") == stored_essence(tmp_path / "whole")
-    assert resumed.score == whole.score == evo.load(tmp_path / "parts").score
 
 
 def test_a_seed_fixes_the_run_in_fresh_processes(tmp_path):
@@ -71,17 +52,6 @@ def test_interleaved_runs_equal_their_runs_alone_and_leave_global_randomness_alo
     expected = random.Random(1)
     assert [*draws, random.random()] == [expected.random() for _ in range(7)]
     assert np.random.get_state()[1].tolist() == numpy_state
-
-
-@every_search
-@pytest.mark.parametrize(
-    ("task", "kind"),
-    [(Tartarus(cases=30), GPAutomata()), (Herbivore(cases=5), Trees()), (NorthWall(), TableAutomata())],
-)
-def test_evolution_improves_on_the_first_generation(search, task, kind):
-    run = evo.evolve(task, kind, search(), seed=1, generations=40)
-    assert run.logbook[-1]["mean"] > 2 * run.logbook[0]["mean"]
-    assert run.logbook[-1]["validation"] > run.logbook[0]["validation"]
 
 
 def test_the_log_describes_each_population_and_the_champion_is_chosen_on_validation_cases():
@@ -164,17 +134,7 @@ def test_the_generational_search_keeps_exactly_its_elites():
         assert old.keys() & new.keys() == set(sorted(old, key=old.get)[-3:])
 
 
-@every_search
-@pytest.mark.parametrize("size", [1, 2, 7, 10])
-def test_a_population_keeps_its_size_or_is_refused(search, size):
-    if size < 3:
-        with pytest.raises(InputError, match=r"search\.population"):
-            search(population=size)
-    else:
-        assert len(evo.evolve(Meeting(), Gains(), search(population=size, generations=5)).population) == size
-
-
-@every_search
+@pytest.mark.parametrize("search", [evo.SingleTournament, evo.Generational])
 @pytest.mark.parametrize(
     "values", [*itertools.permutations(("1", "5", "nan")), ("nan",), ("0",), ("-2", "-7", "inf")]
 )

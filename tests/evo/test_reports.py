@@ -78,7 +78,7 @@ def test_the_ancestry_follows_the_parents(runs):
 
 @pytest.mark.parametrize(("kind", "form"), [*zip(KINDS, ["png", "svg", "pdf"] * 4, strict=False)])
 def test_every_kind_is_saved_with_labelled_axes(kind, form, sweep, runs, tmp_path):
-    source = runs[0] if kind in ("ancestry", "champion") else sweep
+    source = runs[0] if kind in ("ancestry", "front", "champion") else sweep
     axes = evo.plot(source, kind=kind, out=tmp_path / f"plot.{form}").axes[0]
     assert (tmp_path / f"plot.{form}").read_bytes()[:5] in (b"\x89PNG\r", b"<?xml", b"%PDF-")
     assert kind == "champion" or (axes.get_xlabel() and axes.get_ylabel())

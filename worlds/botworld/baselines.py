@@ -1,5 +1,6 @@
-"""Controllers that were not evolved. They are ordinary genomes, so evolution can start from them."""
+"""Controllers to measure against. They are ordinary genomes, so evolution can start from them."""
 
+from pathlib import Path
 from typing import ClassVar
 
 from pydantic import Field
@@ -8,6 +9,8 @@ from genomes import Controller, InputError, Interface
 from genomes.settings import Settings
 
 _RESOLUTION = 10**9
+RECORDS = Path(__file__).with_name("records")
+"""The best Tartarus controllers that we have evolved."""
 
 TARTARUS = """
 # Look for a box: ahead, then to each side, and otherwise roam.

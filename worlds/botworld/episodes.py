@@ -1,5 +1,4 @@
-"""Play batches of episodes. The boards of one line-up advance together, a lane each: their moves do not
-depend on each other, so the processor overlaps them."""
+"""Play batches of episodes. The boards of one line-up advance together."""
 
 import functools
 from collections.abc import Sequence
@@ -11,15 +10,16 @@ from numpy.typing import NDArray
 from genomes import InputError, Lineup
 from genomes.batch import Batch, new_bench, new_minds, pack, table_start, wake
 from genomes.bytecode import ACTION_BITS, ACTION_MASK, IS_TABLE, MISSING, STATES, TRAITS
-from genomes.interpreter import Bench, Minds, Words, copy_lanes, decide
+from genomes.interpreter import Bench, Minds, Words, decide
 from genomes.jit import helper, inline, kernel
 from genomes.program import Bytecode
 from genomes.streams import branch
 from genomes.tabulation import LANES, Entries, new_drafts, tabulate
+from worlds.arenas import act, begin, finish, sense
+from worlds.botworld.arena import BoardArena, Longs
 from worlds.botworld.grid import Plan
-from worlds.botworld.layouts import Layout, fastest_layout, pattern, start_pose
 from worlds.botworld.patterns import possible_patterns
-from worlds.botworld.rules import Goal, move, reset, score
+from worlds.botworld.rules import Goal
 from worlds.botworld.starts import Starts
 
 _MOST_LANES = 128
@@ -27,25 +27,17 @@ _LANE_BYTES = 2**19  # the boards in play should fit in a core's cache
 _TABLE_ROWS_PER_MOVE = 20  # tabulating this many rows costs about as much as interpreting one move
 _MOST_TABLE_ROWS = 2**25
 
-Longs = NDArray[np.int64]
-
 
 class _Job(NamedTuple):
     lineups: NDArray[np.int64]  # (line-ups, roles): numbers of programs in the batch
-    boxes: NDArray[np.uint32]
-    dozers: NDArray[np.uint32]
+    cases: Longs  # counting up
     seeds: NDArray[np.uint64]
-    moves: int
-    goal: Goal
     readings: NDArray[np.int32]  # (sensors, patterns)
     scores: NDArray[np.float64]  # (line-ups, cases)
     trace: NDArray[np.uint8]  # the actions, (line-ups, cases, moves, dozers), or empty
 
 
 class _Lanes(NamedTuple):
-    boards: NDArray[np.int64]  # (lanes,)
-    totals: NDArray[np.int64]  # (lanes,)
-    poses: NDArray[np.int64]  # (dozers, lanes)
     seen: NDArray[np.uint16]  # (lanes,) pattern numbers
     minds: Minds  # agent number dozer * lanes + lane
     tables: Entries  # (roles, rows), with no rows if nothing is worth tabulating
@@ -62,27 +54,20 @@ def play(
     programs = _bytecodes(lineups, patterns)
     roles = len(lineups[0]) if lineups else 1
     batch = pack([program.code for program in programs])
-    layout = fastest_layout(plan)
-    width = max(1, min(len(starts), _MOST_LANES, _LANE_BYTES // layout.cells.size))
+    width = max(1, min(len(starts), _MOST_LANES, _LANE_BYTES // (plan.width * plan.height)))
 
     rows = batch.states * len(patterns)
     worthwhile = _TABLE_ROWS_PER_MOVE * moves * (len(starts) + 4) * plan.dozers // roles
     rows *= rows <= min(worthwhile, _MOST_TABLE_ROWS // roles)
     job = _Job(
         np.arange(len(programs)).reshape(-1, roles),
-        starts.boxes,
-        starts.dozers,
+        np.arange(len(starts)),
         starts.seeds,
-        moves,
-        goal,
         _readings(plan),
         np.empty((len(lineups), len(starts))),
         np.empty((len(lineups) * traced, len(starts), moves, plan.dozers), np.uint8),
     )
     lanes = _Lanes(
-        np.empty(width, np.int64),
-        np.empty(width, np.int64),
-        np.empty((plan.dozers, width), np.int64),
         np.empty(width, np.uint16),
         new_minds(batch, plan.dozers * width),
         np.empty((roles, rows), np.uint16),
@@ -90,7 +75,9 @@ def play(
         np.empty(roles, np.bool_),
         np.empty(3, np.int64),
     )
-    if not _play(layout.with_lanes(width), batch, job, lanes, new_bench(batch, LANES)):
+    if not _play(
+        BoardArena.build(plan, goal, moves, starts, width), batch, job, lanes, new_bench(batch, LANES)
+    ):
         program, state, number = lanes.fault
         raise programs[program].missing_row(state, patterns[number].tolist())
     return job.scores, job.trace
@@ -117,38 +104,38 @@ def _bytecodes(lineups: Sequence[Lineup], patterns: NDArray[np.uint8]) -> list[B
 
 
 @kernel
-def _play(layout: Layout, batch: Batch, job: _Job, lanes: _Lanes, bench: Bench) -> bool:
+def _play(arena: BoardArena, batch: Batch, job: _Job, lanes: _Lanes, bench: Bench) -> bool:
     """Fill in the job's scores and trace. Returns False on reaching a missing row."""
-    cases, dozers = job.dozers.shape
-    width, patterns, roles = lanes.boards.size, job.readings.shape[1], job.lineups.shape[1]
+    cases, dozers = len(job.cases), arena.agents
+    width, patterns, roles = lanes.seen.size, job.readings.shape[1], job.lineups.shape[1]
     last_tabulated = -1
     for lineup in range(len(job.lineups)):
         last_tabulated = _prepare_tables(batch, job, lineup, last_tabulated, lanes, bench)
         for first in range(0, cases, width):
             count = min(width, cases - first)
-            _reset_lanes(layout, batch, job, lineup, first, count, lanes)
-            boards, seen = lanes.boards[:count], lanes.seen[:count]
-            for turn in range(job.moves):
+            begin(arena, job.cases[first : first + count])
+            _wake_lanes(dozers, batch, job, lineup, first, count, lanes)
+            seen = lanes.seen[:count]
+            for turn in range(arena.moves):
                 for dozer in range(dozers):
                     role = dozer if roles > 1 else 0
                     number = job.lineups[lineup, role]
                     program = batch.words[batch.starts[number] :]
-                    entries = lanes.minds.entries[dozer * width :]
-                    _sense(layout, boards, lanes.poses[dozer], lanes.poses[dozers - 1 - dozer], seen)
+                    entries = lanes.minds.entries[dozer * width : dozer * width + count]
+                    sense(arena, dozer, seen)
                     if program[IS_TABLE]:
                         _look_up(batch.halves[table_start(batch, number) :], patterns, seen, entries)
                     elif _is_tabulated(program, lanes):
                         _look_up(lanes.tables[role], patterns, seen, entries)
                     else:
                         decide(program, lanes.minds, dozer * width, count, job.readings, seen, bench)
-                    _move(layout, boards, lanes.poses[dozer], entries)
+                    act(arena, dozer, entries)
                     if lanes.gaps[role] and _reached_gap(number, seen, entries, lanes.fault):
                         return False
                     if len(job.trace):
                         for lane in range(count):
                             job.trace[lineup, first + lane, turn, dozer] = entries[lane] & ACTION_MASK
-            score(layout, boards, job.goal, lanes.totals)
-            copy_lanes(lanes.totals, job.scores[lineup, first:], count)
+            finish(arena, job.scores[lineup, first : first + count])
     return True
 
 
@@ -177,35 +164,20 @@ def _prepare_tables(batch: Batch, job: _Job, lineup: int, last: int, lanes: _Lan
 
 
 @inline
-def _reset_lanes(
-    layout: Layout, batch: Batch, job: _Job, lineup: int, first: int, count: int, lanes: _Lanes
+def _wake_lanes(
+    dozers: int, batch: Batch, job: _Job, lineup: int, first: int, count: int, lanes: _Lanes
 ) -> None:
-    for lane in range(count):
-        lanes.boards[lane] = reset(layout, lane, job.boxes[first + lane], job.dozers[first + lane])
-    for dozer in range(len(lanes.poses)):
+    for dozer in range(dozers):
         program = batch.words[batch.starts[job.lineups[lineup, dozer % job.lineups.shape[1]]] :]
         for lane in range(count):
-            lanes.poses[dozer, lane] = start_pose(layout, job.dozers[first + lane, dozer])
             stream = branch(job.seeds[first + lane], dozer) if program[TRAITS] else np.uint64(0)
-            wake(program, lanes.minds, dozer * lanes.boards.size + lane, stream)
-
-
-@helper
-def _sense(layout: Layout, boards: Longs, poses: Longs, partners: Longs, seen: Entries) -> None:
-    for lane in range(len(boards)):
-        seen[lane] = pattern(layout, boards[lane], poses[lane], partners[lane])
+            wake(program, lanes.minds, dozer * lanes.seen.size + lane, stream)
 
 
 @helper
 def _look_up(table: Entries, patterns: int, seen: Entries, entries: Entries) -> None:
     for lane in range(len(seen)):
         entries[lane] = table[np.uint64((entries[lane] >> ACTION_BITS) * patterns + seen[lane])]
-
-
-@helper
-def _move(layout: Layout, boards: Longs, poses: Longs, entries: Entries) -> None:
-    for lane in range(len(boards)):
-        boards[lane], poses[lane] = move(layout, boards[lane], poses[lane], entries[lane] & ACTION_MASK)
 
 
 @inline

@@ -3,14 +3,17 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar, Literal, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from genomes import Controller, InputError, Interface, Lineup
+from genomes.controller import StoredController
 from worlds.botworld import baselines
 from worlds.botworld.board import Board, north_wall_supply
 from worlds.botworld.film import BoardFilm
@@ -18,6 +21,10 @@ from worlds.botworld.grid import MAX_DOZERS, MAX_SIDE, Action, Plan, Scoring
 from worlds.botworld.patterns import possible_patterns
 from worlds.botworld.starts import Scatter, Starts
 from worlds.task import MAX_CASES, Census, Outcomes, Part, Task
+
+if TYPE_CHECKING:
+    from worlds.arenas import Arena
+    from worlds.botworld.rules import Goal
 
 _MAX_MOVES = 10_000_000
 _MOST_BARREN_DRAWS = 100_000
@@ -64,19 +71,27 @@ class BotworldTask(Task):
         self, lineups: Sequence[Lineup], cases: Starts, traced: bool
     ) -> tuple[NDArray[np.float64], NDArray[np.uint8]]:
         from worlds.botworld.episodes import play
+
+        if not {len(lineup) for lineup in lineups} <= {len(self.roles)}:
+            raise InputError(f"each line-up should have {len(self.roles)} programs")
+        return play(self.plan, self._goal(cases), self.moves, lineups, cases, traced)
+
+    def arena(self, cases: Starts, lanes: int) -> "Arena":
+        from worlds.botworld.arena import BoardArena
+
+        return BoardArena.build(self.plan, self._goal(cases), self.moves, cases, lanes)
+
+    def _goal(self, cases: Starts) -> "Goal":
         from worlds.botworld.rules import Goal
 
         plan, squares = self.plan, self.width * self.height
-        if not {len(lineup) for lineup in lineups} <= {len(self.roles)}:
-            raise InputError(f"each line-up should have {len(self.roles)} programs")
         if (
             cases.dozers.shape[1] != plan.dozers
             or cases.boxes.shape[1] > plan.most_boxes
             or cases.last_square >= squares
         ):
             raise InputError("the cases belong to another task")
-        goal = Goal(int(self.scoring), self.width, self.height, cases.boxes.shape[1])
-        return play(plan, goal, self.moves, lineups, cases, traced)
+        return Goal(int(self.scoring), self.width, self.height, cases.boxes.shape[1])
 
     def board(self, cases: Starts, index: int = 0) -> Board:
         return Board.from_start(self.width, self.height, cases[index : index + 1], self.plan.supply)
@@ -185,6 +200,14 @@ class Tartarus(_ScatteredTask):
     height: int = Field(6, ge=3, le=MAX_SIDE, description="squares from north to south")
     boxes: int = Field(6, ge=1, description="boxes at the start")
     moves: int = Field(80, ge=1, le=_MAX_MOVES, description="moves of each dozer")
+
+    def baselines(self) -> Mapping[str, Callable[..., Controller]]:
+        records = {path.stem: partial(_record, path) for path in sorted(baselines.RECORDS.glob("*.json"))}
+        return {**super().baselines(), **records}
+
+
+def _record(path: Path) -> Controller:
+    return replace(Controller.restore(StoredController.read(path), Tartarus().roles), score=None)
 
 
 class Herbivore(_ScatteredTask):

@@ -1,0 +1,104 @@
+"""Fit a small decision tree to one state of a table, given what each wrong entry would cost."""
+
+from collections.abc import Iterator
+from itertools import combinations, permutations
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genomes import Interface, Trees
+from genomes.language import Node
+from genomes.pruning import Pruner
+from genomes.syntax import Source
+
+_BREADTHS = (5, 3, 2, 2)  # tests tried at each depth; deeper down, only the most promising
+_MOST_TESTS = 2000
+
+
+class Tests(NamedTuple):
+    """Small deciders, no two of which split the patterns alike."""
+
+    deciders: list[list[Node]]
+    holds: NDArray[np.float64]  # (tests, patterns): 0 or 1
+    sizes: NDArray[np.float64]
+
+
+class Fork(NamedTuple):
+    test: int
+    fails: "Fork | int"
+    holds: "Fork | int"
+
+
+Branch = Fork | int
+"""A leaf is an entry."""
+
+
+def _texts(role: Interface) -> Iterator[str]:
+    sensors, highest = role.sensors, int(np.asarray(role.patterns).max())
+    yield from sensors
+    yield from (f"not_({a})" for a in sensors)
+    for word in ("eq", "lt"):
+        yield from (f"{word}({a}, {value})" for a in sensors for value in range(1, highest + 1))
+    for word in ("eq", "max", "min", "add"):
+        yield from (f"{word}({a}, {b})" for a, b in combinations(sensors, 2))
+    yield from (f"lt({a}, {b})" for a, b in permutations(sensors, 2))
+    yield from (f"if_else({a}, {b}, {c})" for a, b, c in permutations(sensors, 3))
+
+
+def small_tests(role: Interface) -> Tests:
+    language = Trees().language(role)
+    pruner, found = Pruner(language, role, on_patterns=True), dict[bytes, Any]()
+    for text in _texts(role):
+        holds = pruner.outcomes(decider := language.parse(Source(text), 4))
+        if holds.min() < holds.max():
+            found.setdefault((holds ^ holds[0]).tobytes(), (decider, holds))
+        if len(found) == _MOST_TESTS:
+            break
+    deciders = [decider for decider, _ in found.values()]
+    holds = np.array([holds for _, holds in found.values()], float).reshape(len(found), pruner.count)
+    return Tests(deciders, holds, np.array([*map(len, deciders)], float))
+
+
+def fit(tests: Tests, losses: NDArray[np.float64], entries: list[int], price: float) -> Branch:
+    """The tree with nearly the least loss, plus `price` for each node. `losses` is (patterns, entries).
+
+    They should be whole numbers, whose sums do not depend on the order in which a library adds them.
+    """
+    losses = losses - losses.min(axis=1, keepdims=True)
+    known: dict[bytes, tuple[float, Branch]] = {}
+
+    def best(patterns: NDArray[np.intp], depth: int) -> tuple[float, Branch]:
+        if (key := patterns.tobytes()) in known:
+            return known[key]
+        own = losses[patterns]
+        totals = own.sum(axis=0)
+        cost: float = totals.min()
+        tree: Branch = entries[int(totals.argmin())]
+        if cost > price and len(tests.sizes):
+            holds = tests.holds[:, patterns]
+            sums = holds @ own
+            gains = cost - sums.min(axis=1) - (totals - sums).min(axis=1)
+            splits = (counts := holds.sum(axis=1)) * (len(patterns) - counts) > 0
+            promise = np.where(splits, (gains + 1) / tests.sizes, -1)
+            for test in np.argsort(-promise, kind="stable")[: (*_BREADTHS, 1)[min(depth, len(_BREADTHS))]]:
+                if not splits[test] or (spent := price * tests.sizes[test]) >= cost:
+                    continue
+                first, second = (best(patterns[holds[test] == side], depth + 1) for side in (0, 1))
+                if spent + first[0] + second[0] < cost:
+                    cost, tree = spent + first[0] + second[0], Fork(int(test), first[1], second[1])
+        known[key] = cost, tree
+        return cost, tree
+
+    return best(np.flatnonzero(losses.any(axis=1)), 0)[1]
+
+
+def entries_of(tree: Branch, tests: Tests) -> Any:
+    """Its entry for each pattern."""
+    if isinstance(tree, Fork):
+        return np.where(tests.holds[tree.test], entries_of(tree.holds, tests), entries_of(tree.fails, tests))
+    return tree
+
+
+def depth_of(tree: Branch) -> int:
+    return 1 + max(depth_of(tree.fails), depth_of(tree.holds)) if isinstance(tree, Fork) else 0

@@ -1,0 +1,27 @@
+"""What DEAP's selection operators need to know of an individual."""
+
+from deap import base
+
+
+class Objectives(base.Fitness):
+    """Any number of values, all to be maximised."""
+
+    weights = (1.0,)
+
+    @property
+    def values(self) -> tuple[float, ...]:
+        values: tuple[float, ...] = self.wvalues
+        return values
+
+
+class StandIn:
+    """DEAP takes `len` for the size, and finds individuals by equality; neither suits every genome."""
+
+    __slots__ = ("fitness", "place", "size")
+
+    def __init__(self, place: int, objectives: tuple[float, ...], size: int = 0) -> None:
+        self.place, self.size, self.fitness = place, size, Objectives()
+        self.fitness.wvalues = objectives
+
+    def __len__(self) -> int:
+        return self.size

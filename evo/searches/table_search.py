@@ -1,0 +1,84 @@
+"""What the searches that work on a table's rows share."""
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from evo.generation import Generation
+from evo.searches.base import Search
+from genomes import Controller, Dice, GenomeKind, Individual, InputError, TableAutomata
+from genomes.bytecode import MAX_STATES
+from genomes.table import Table
+from genomes.teams import Team
+from worlds import Task
+
+if TYPE_CHECKING:
+    from evo.searches.tabular.playing import Shape
+
+
+def require_tables(who: str, task: Task, genome: GenomeKind) -> TableAutomata:
+    if not isinstance(genome, TableAutomata):
+        raise InputError(f"{who} needs genome 'table-automaton', not {genome.name!r}")
+    first, *others = task.roles
+    if first.patterns is None:
+        raise InputError(f"{who} needs a task with discrete sensors")
+    if any(
+        one.actions != first.actions or not np.array_equal(np.asarray(one.patterns), first.patterns)
+        for one in others
+    ):
+        raise InputError(f"{who} needs the same sensors and actions in every role")
+    return genome
+
+
+class TableSearch(Search):
+    default_genome: ClassVar = {"name": "table-automaton", "states": 12}
+
+    states: int | None = Field(
+        None, ge=1, le=MAX_STATES, description="states to work with, if fewer than the genome's"
+    )
+    horizon: int = Field(20_000_000, ge=1, description="episodes over which the schedule runs")
+
+    def check(self, task: Task, genome: GenomeKind) -> None:
+        require_tables(f"search {self.name!r}", task, genome)
+
+    def default_budget(self, task: Task, genome: GenomeKind) -> dict[str, Any]:
+        return {"episodes": self.horizon}
+
+    def states_for(self, genome: Any) -> int:
+        return int(min(self.states or genome.states, genome.states))
+
+    def progress(self, generation: Generation, ahead: int) -> float:
+        """The share of the horizon that will be gone, `ahead` episodes from now."""
+        return min(1.0, (generation.episodes_before + generation.episodes + ahead) / self.horizon)
+
+
+def member_tables(genome: Any, draws: "np.random.Generator") -> list[Table]:
+    """A table for each role, each starting in state 0. They are of one size, and as small as that can be."""
+    tables = [table.minimised() for table in (genome if isinstance(genome, Team) else [genome])]
+    return [table.grown(max(len(one.entries) for one in tables), draws) for table in tables]
+
+
+def as_tables(controller: Controller, task: Task) -> list[Table]:
+    """The same of any controller that has a table, with no row missing."""
+    controller.lineup(task.roles)
+    tabled, dice = controller.tabulated(task.roles), Dice(0)
+    require_tables("distilling", task, tabled.kind)
+    return member_tables(
+        tabled.kind.species(task.roles).adopt(tabled.species.to_json(tabled.genome), dice), dice.numpy()
+    )
+
+
+def shape_of(task: Task, states: int) -> "Shape":
+    from evo.searches.tabular.playing import Shape
+
+    role = task.roles[0]
+    return Shape(len(task.roles), states, len(np.asarray(role.patterns)), len(role.actions))
+
+
+def as_genome(task: Task, entries: Any) -> Individual:
+    """From entries of shape (roles, states, patterns)."""
+    tables = [
+        Table(own.copy(), np.asarray(role.patterns)) for own, role in zip(entries, task.roles, strict=True)
+    ]
+    return tables[0] if len(tables) == 1 else Team(tables)

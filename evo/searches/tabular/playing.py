@@ -1,0 +1,213 @@
+"""Play tables, noting the rows that each episode uses.
+
+The tables of all roles are one flat array. Row `(role * states + state) * patterns + pattern` holds an entry,
+and every role starts in state 0.
+"""
+
+import random
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genomes import InputError
+from genomes.bytecode import ACTION_BITS, ACTION_MASK, WAIT
+from genomes.jit import helper, inline, kernel, method, select
+from genomes.streams import scramble
+from genomes.tabulation import Entries
+from worlds import Cases, Task
+from worlds.arenas import act, begin, finish, sense
+
+LANES = 64
+NO_ROW = 2**32 - 1
+DRAWS = 64
+"""A row's distribution is held as this many draws of its action, and as many of its next state."""
+_MOST_TURNS = 100_000
+_MOST_PLAIN_TURNS = 2000
+
+
+class Lanes(NamedTuple):
+    """Episodes that are played together."""
+
+    cases: NDArray[np.int64]
+    changed_rows: NDArray[np.uint32]  # each lane may play with one row changed
+    changed_entries: Entries
+    scores: NDArray[np.float64]
+    rows: NDArray[np.uint32]  # (turns, lanes); NO_ROW after the end of an episode
+    choices: Entries  # (turns, lanes), where they are drawn
+    seen: Entries
+    entries: Entries  # (agents, lanes)
+    noise: NDArray[np.uint64]  # (lanes,)
+
+
+class Shape(NamedTuple):
+    roles: int
+    states: int
+    patterns: int
+    actions: int
+
+    @property
+    def rows(self) -> int:
+        return self.roles * self.states * self.patterns
+
+
+class CompiledPlayer(NamedTuple):
+    arena: Any
+    shape: Shape
+    lanes: Lanes
+
+    def play(self, table: Entries, count: int) -> None:
+        """Fill in the scores and rows of the first `count` lanes."""
+        _play(self, table, None, count)
+
+    def sample(self, draws: NDArray[np.uint8], count: int) -> None:
+        """Play with a fresh draw at each step, and fill in the choices too."""
+        _play(self, None, draws, count)
+
+
+play, sample = method("play"), method("sample")
+
+
+@helper
+def _play(player: CompiledPlayer, table: Entries | None, draws: NDArray[np.uint8] | None, count: int) -> None:
+    arena, shape, lanes = player
+    begin(arena, lanes.cases[:count])
+    for agent in range(arena.agents):
+        for lane in range(count):
+            lanes.entries[agent, lane] = 0
+    seen = lanes.seen[:count]
+    for move in range(arena.moves):
+        for agent in range(arena.agents):
+            turn, entries = move * arena.agents + agent, lanes.entries[agent, :count]
+            sense(arena, agent, seen)
+            first = agent * shape.states * shape.patterns if shape.roles > 1 else 0
+            rows = lanes.rows[turn]
+            for lane in range(count):
+                rows[lane] = first + (entries[lane] >> ACTION_BITS) * shape.patterns + seen[lane]
+            if table is not None:
+                _look_up(table, rows, lanes.changed_rows, lanes.changed_entries, entries)
+            if draws is not None:
+                _draw(draws, rows, lanes.noise, entries, lanes.choices[turn])
+            act(arena, agent, entries)
+    finish(arena, lanes.scores[:count])
+
+
+@inline
+def _look_up(
+    table: Entries, rows: Any, changed_rows: Any, changed_entries: Entries, entries: Entries
+) -> None:
+    for lane in range(len(entries)):
+        entries[lane] = select(rows[lane] == changed_rows[lane], changed_entries[lane], table[rows[lane]])
+
+
+@inline
+def _draw(draws: NDArray[np.uint8], rows: Any, noise: Any, entries: Entries, choices: Entries) -> None:
+    for lane in range(len(entries)):
+        # Knuth's 64-bit congruential generator, whose top bits are good.
+        word = noise[lane] = noise[lane] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+        first = np.uint64(rows[lane]) * np.uint64(2 * DRAWS)
+        action = draws[first + (word >> np.uint64(58))]
+        state = draws[first + np.uint64(DRAWS) + (word >> np.uint64(52) & np.uint64(DRAWS - 1))]
+        entries[lane] = choices[lane] = np.int64(state) << ACTION_BITS | action
+
+
+class PlainPlayer:
+    """For a task in plain Python, which calls its programs and cannot be stepped."""
+
+    def __init__(self, task: Task, cases: Cases, shape: Shape, lanes: Lanes) -> None:
+        self._task, self._cases, self.shape, self.lanes = task, cases, shape, lanes
+        self._columns = {tuple(p): n for n, p in enumerate(np.asarray(task.roles[0].patterns).tolist())}
+
+    def play(self, table: Entries, count: int) -> None:
+        lanes = self.lanes
+        for lane in range(count):
+            changed, entry = lanes.changed_rows[lane], lanes.changed_entries[lane]
+            self._episode(lane, lambda row: int(entry if row == changed else table[row]))  # noqa: B023
+
+    def sample(self, draws: NDArray[np.uint8], count: int) -> None:
+        dice, by_row = random.Random(int(self.lanes.noise[0])), draws.reshape(-1, 2, DRAWS)
+        self.lanes.noise[0] = dice.getrandbits(64)
+        for lane in range(count):
+            self._episode(
+                lane,
+                lambda row: (
+                    int(dice.choice(by_row[row, 1])) << ACTION_BITS | int(dice.choice(by_row[row, 0]))
+                ),
+            )
+
+    def _episode(self, lane: int, choose: Callable[[int], int]) -> None:
+        steps: list[tuple[int, int]] = []
+        lineup = tuple(_Noting(self, role, choose, steps) for role in range(self.shape.roles))
+        lanes, case = self.lanes, int(self.lanes.cases[lane])
+        score = self._task.evaluate([lineup], self._cases[case : case + 1])["score"][0][0]
+        if len(steps) > len(lanes.rows) or not np.isfinite(score):
+            raise InputError(
+                f"this search needs a finite score, within {len(lanes.rows):,} steps, on every case"
+            )
+        lanes.scores[lane], lanes.rows[:, lane] = score, NO_ROW
+        for turn, (row, entry) in enumerate(steps):
+            lanes.rows[turn, lane], lanes.choices[turn, lane] = row, entry
+
+    def row(self, role: int, state: int, sensors: Sequence[complex]) -> int:
+        if (column := self._columns.get(tuple(sensors))) is None:
+            raise InputError(f"the readings {list(sensors)} are not among the task's patterns")
+        return (role * self.shape.states + state) * self.shape.patterns + column
+
+    def action(self, role: int, entry: int) -> str:
+        return "wait" if entry & ACTION_MASK == WAIT else self._task.roles[role].actions[entry & ACTION_MASK]
+
+
+class _Noting(NamedTuple):
+    """A program that notes each row and entry that it uses."""
+
+    player: PlainPlayer
+    role: int
+    choose: Callable[[int], int]
+    steps: list[tuple[int, int]]
+    uses_randomness: bool = False
+
+    def new_memory(self, seed: int = 0) -> list[int]:
+        return [0]
+
+    def step(self, sensors: Sequence[complex], memory: list[int]) -> str:
+        entry = self.choose(row := self.player.row(self.role, memory[0], sensors))
+        self.steps.append((row, entry))
+        memory[0] = entry >> ACTION_BITS
+        return self.player.action(self.role, entry)
+
+
+Player = CompiledPlayer | PlainPlayer
+
+
+def new_player(task: Task, cases: Cases, shape: Shape, seed: int = 0) -> Player:
+    """One for each thread."""
+    arena = task.arena(cases, LANES)
+    agents, turns = (arena.agents, arena.agents * arena.moves) if arena else (1, _MOST_PLAIN_TURNS)
+    if turns > _MOST_TURNS:
+        raise InputError(f"this search takes episodes of at most {_MOST_TURNS:,} steps, not {turns:,}")
+    lanes = Lanes(
+        np.zeros(LANES, np.int64),
+        np.full(LANES, NO_ROW, np.uint32),
+        np.zeros(LANES, np.uint16),
+        np.zeros(LANES),
+        np.zeros((turns, LANES), np.uint32),
+        np.zeros((turns, LANES), np.uint16),
+        np.zeros(LANES, np.uint16),
+        np.zeros((agents, LANES), np.uint16),
+        scramble(np.arange(LANES, dtype=np.uint64) + np.uint64(seed)),  # type: ignore[arg-type]
+    )
+    return CompiledPlayer(arena, shape, lanes) if arena else PlainPlayer(task, cases, shape, lanes)
+
+
+def on_any_player(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A kernel whose first argument is a player. For a plain player, the same code runs uncompiled."""
+    compiled = kernel(function)
+
+    def call(player: Player, *arguments: Any) -> Any:
+        if isinstance(player, CompiledPlayer):
+            return compiled(player, *arguments)
+        with np.errstate(over="ignore"):  # random streams wrap round
+            return function(player, *arguments)
+
+    return call

@@ -1,0 +1,180 @@
+"""Cut from a tree what makes no difference: constants, dead branches and idle memory."""
+
+import itertools
+import math
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from deap import gp
+
+from genomes import bytecode
+from genomes.interface import Interface
+from genomes.language import FUNCTION, Language, Node, constant, is_constant
+
+Nodes = list[Node]
+
+_MOST_READINGS = 100_000
+_MOST_NODES_TRIED = 1000  # trying replacements takes time in the square of the size
+_MEMORY = re.compile(r"(store|recall)(\d+)")
+
+
+class Pruner:
+    """With discrete sensors, a cut is checked on every combination of readings, so it holds on any task."""
+
+    def __init__(
+        self, language: Language, role: Interface, function: bytes | None = None, on_patterns: bool = False
+    ) -> None:
+        """`on_patterns` makes it take the role's own patterns as the readings."""
+        self._language, self._role, self._function = language, role, function
+        self._readings = None
+        if role.patterns is not None:
+            ranges = [range(int(column.max()) + 1) for column in role.patterns.T]
+            is_small = not on_patterns and math.prod(map(len, ranges)) <= _MOST_READINGS
+            self._readings = np.array(
+                [*itertools.product(*ranges)] if is_small else role.patterns, np.int32
+            ).T.copy()
+        self.count = 1 if self._readings is None else self._readings.shape[1]
+
+    def is_inert(self, nodes: Sequence[Node]) -> bool:
+        """Whether it can go unevaluated: it stores nothing, and draws nothing from the random stream."""
+        return not any(
+            node.name.startswith(("store", "random")) for node in nodes if not self._is_sensor(node)
+        )
+
+    def _is_sensor(self, node: Node) -> bool:
+        return node.name in self._role.sensors
+
+    def _values(self, nodes: Sequence[Node]) -> Any:
+        """Its value for each set of readings, or None if it depends on anything else."""
+        from genomes.stepping import values_on
+
+        recalls = any(_MEMORY.fullmatch(node.name) for node in nodes if not self._is_sensor(node))
+        if self._readings is None or recalls or not self.is_inert(nodes):
+            return None
+        state = bytecode.state_code([0], self._language.compile(nodes, self._function))
+        return values_on(bytecode.machine_code([state], 0, 1, 1, len(self._readings), 0), self._readings)
+
+    def outcomes(self, nodes: Sequence[Node]) -> Any:
+        """Whether a decider's test holds, for each set of readings; None if that cannot be known."""
+        return None if (values := self._values(nodes)) is None else values & 1
+
+    def fixed_outcome(self, nodes: Sequence[Node]) -> int | None:
+        if len(nodes) > 1 or not is_constant(nodes[0]):
+            return None
+        return int(nodes[0].value > 0 if self._readings is None else nodes[0].value & 1)
+
+    def signature(self, nodes: Sequence[Node]) -> bytes:
+        """The same for deciders that do the same."""
+        outcomes = self.outcomes(nodes)
+        return (
+            b"=" + self._language.compile(nodes)
+            if outcomes is None
+            else b"?" + np.packbits(outcomes).tobytes()
+        )
+
+    def without_idle_memory(self, trees: list[Nodes]) -> list[Nodes]:
+        """A cell that is never stored is 0, and a store that is never recalled only passes its value on."""
+        uses = {
+            node.name
+            for tree in trees
+            for node in tree
+            if not self._is_sensor(node) and _MEMORY.fullmatch(node.name)
+        }
+        idle = {
+            name
+            for name in uses
+            if not {name.replace("store", "recall"), name.replace("recall", "store")} <= uses
+        }
+        zero = constant(self._language.number(0))
+        return [
+            [zero if node.name in idle else node for node in tree if not (node.name in idle and node.arity)]
+            for tree in trees
+        ]
+
+    def prune(self, nodes: Nodes, branches: int, matters: Any = None) -> Nodes:
+        """Only the value modulo `branches` counts, and only on the readings where it `matters`."""
+        size = len(nodes) + 1
+        while len(nodes) < size:
+            size, nodes = len(nodes), self._folded(nodes)
+            if len(nodes) <= _MOST_NODES_TRIED:
+                nodes = self._thinned(nodes, branches, matters)
+        return nodes
+
+    def _folded(self, nodes: Nodes) -> Nodes:
+        """By the rules that hold for any sensors."""
+        done: list[Nodes] = []
+        for node in reversed(nodes):
+            done.append(self._fold(node, [done.pop() for _ in range(node.arity)]))
+        return done[0]
+
+    def _fold(self, node: Node, parts: list[Nodes]) -> Nodes:
+        whole = [node, *itertools.chain(*parts)]
+        fixed = [part[0].value if is_constant(part[0]) else None for part in parts]
+        if not parts or node.name == FUNCTION or node.name.startswith("store"):
+            return whole
+        if None not in fixed and node.ret is self._language.number:
+            return [constant(node.ret(self._language.evaluate(whole, float).real))]
+        if node.name in ("if_else", "vif") and fixed[0] is not None:
+            chosen = 1 if fixed[0] else 2
+            return parts[chosen] if self.is_inert(parts[3 - chosen]) else whole
+        repeats = node.name in ("if_else", "vif", "max", "min") and len(parts[-1]) == len(parts[-2])
+        if repeats and [*map(_word, parts[-1])] == [*map(_word, parts[-2])] and self.is_inert(whole):
+            return parts[-1]
+        identities = {"add": 0} if node.ret is int else {"mul": 1}  # adding 0.0 would change -0.0
+        for kept, other in ((0, 1), (1, 0)) if len(parts) == 2 else ():
+            if fixed[other] == identities.get(node.name, "") or (other, node.name, fixed[1]) == (1, "sub", 0):
+                return parts[kept]
+        return whole
+
+    def _thinned(self, nodes: Nodes, branches: int | None, matters: Any) -> Nodes:
+        """Replace each subtree, from the top, by the smallest part or terminal that changes nothing."""
+        if self._readings is None:
+            return nodes
+        if (values := self._values(nodes)) is None:
+            return self._thinned_in_parts(nodes)
+
+        def effect(values: Any) -> Any:
+            values = values if matters is None else values[matters]
+            return values % branches if branches else values
+
+        wanted, at = effect(values), 0
+        numbers = sorted({0, 1, 2, *np.unique(wanted)[:1].tolist()})
+        terminals = [[constant(number)] for number in numbers]
+        terminals += [[self._language.pset.mapping[name]] for name in self._role.sensors]
+        while at < len(nodes):
+            span = gp.PrimitiveTree(nodes).searchSubtree(at)
+            parts = sorted(_parts(nodes[span], 2), key=len)
+            for part in (terminals + parts) if parts else ():
+                changed = nodes[: span.start] + part + nodes[span.stop :]
+                if np.array_equal(effect(self._values(changed)), wanted):
+                    nodes = changed
+                    break
+            else:
+                at += 1
+        return nodes
+
+    def _thinned_in_parts(self, nodes: Nodes) -> Nodes:
+        """For a tree with memory or randomness: each largest subtree without them keeps its exact value."""
+        tree, thinned, at = gp.PrimitiveTree(nodes), Nodes(), 0
+        while at < len(nodes):
+            part = nodes[tree.searchSubtree(at)]
+            is_plain = self._values(part) is not None
+            thinned += self._thinned(part, None, None) if is_plain else part[:1]
+            at += len(part) if is_plain else 1
+        return thinned
+
+
+def _word(node: Node) -> str:
+    return repr(node.value) if is_constant(node) else str(node.name)
+
+
+def _parts(nodes: Nodes, depth: int) -> Iterator[Nodes]:
+    """Its subtrees, down to `depth` levels below the root."""
+    tree, at = gp.PrimitiveTree(nodes), 1
+    while depth and at < len(nodes):
+        part = nodes[tree.searchSubtree(at)]
+        yield part
+        yield from _parts(part, depth - 1)
+        at += len(part)
