@@ -32,7 +32,7 @@ class TwoStage(Staged):
     )
 
     def plan(self, task: Task, genome: GenomeKind) -> list[Search]:
-        shares = _SHARES[
+        shares = _EPISODES[
             : 2 + (require_tables(f"search {self.name!r}", task, genome).states > self.small_states)
         ]
         unit = self.horizon / sum(shares) if self.horizon else 1
