@@ -18,9 +18,9 @@ import evo
 from evo.evaluation import Evaluator
 from evo.scenarios import load_scenario
 from genomes import Controller, Dice, Trees
+from worlds.films import SimulationFilm
 from worlds.frames import View
 from worlds.simworld import BASIC_RULESYSTEM, Compete, Forage, Simulation, compiled, do
-from worlds.simworld.film import SimulationFilm
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 from tests import plain_simworld
@@ -164,7 +164,7 @@ def workers():
 def viewer():
     from evo.viewer import Viewer
 
-    for layers in (frozenset(), frozenset(SimulationFilm.layers)):
+    for layers in (frozenset(), frozenset(Simulation.layers)):
         window = Viewer(SimulationFilm(evo.simulate("basic", seed=1), 10**6), View(layers), "benchmark")
         window.speed.set(2)  # so that every frame has a new cycle to show
         window.root.after(5000, window.root.quit)

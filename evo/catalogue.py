@@ -1,6 +1,7 @@
 """What is built in, with its settings."""
 
 import inspect
+from pathlib import Path
 from typing import Any
 
 from evo.experiment import Logging, built_in_experiments
@@ -29,6 +30,12 @@ def _task_entry(task: type[Task]) -> dict[str, Any]:
     return _entry(task) | {"baselines": list(task().baselines()), "default_run": run}
 
 
+def _about(scenario: Path) -> str:
+    if scenario.suffix == ".xml":
+        return read_text(scenario).partition("<!--")[2].partition("-->")[0].strip()
+    return str(read_toml(scenario)["about"])
+
+
 def catalogue() -> dict[str, dict[str, dict[str, Any]]]:
     """Tasks, genomes, searches, scenarios and logging, with their settings and the tasks' baselines."""
     return {
@@ -40,8 +47,7 @@ def catalogue() -> dict[str, dict[str, dict[str, Any]]]:
             for name, path in built_in_experiments().items()
         },
         "scenarios": {
-            name: {"about": read_toml(path)["about"], "settings": {}}
-            for name, path in built_in_scenarios().items()
+            name: {"about": _about(path), "settings": {}} for name, path in built_in_scenarios().items()
         },
         "logging": {"log": _entry(Logging)},
     }

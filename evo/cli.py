@@ -295,11 +295,9 @@ def replay(
 @app.command()
 def simulate(
     scenario: Annotated[
-        str, Argument(help="A scenario's name or TOML file, or a saved simulation to continue.")
+        str, Argument(help="A scenario's name, a TOML or XML file, or a saved simulation to continue.")
     ],
-    cycles: Annotated[
-        int | None, Option(help="Run this many. [default: until the scenario's quitif]")
-    ] = None,
+    cycles: Annotated[int | None, Option(help="Run this many. [default: until the scenario ends]")] = None,
     seed: Annotated[int | None, Option(help="Fixes the whole simulation. [default: a new one]")] = None,
     changes: Set = None,
     code: Code = None,
@@ -307,7 +305,9 @@ def simulate(
     step: Annotated[bool, Option("--step", help="Pause for commands after each cycle.")] = False,
     layers: Layers = None,
     gif: Annotated[Path | None, Option(help="Write it as a GIF.")] = None,
-    log: Annotated[Path | None, Option(help="A CSV file for the populations of every cycle.")] = None,
+    log: Annotated[
+        Path | None, Option(help="A .csv file for each cycle's figures, or a pursuit log's .xml file.")
+    ] = None,
     out: Annotated[
         Path | None, Option(help="A folder for the records, lineage, plot and saved state.")
     ] = None,
@@ -326,9 +326,8 @@ def simulate(
         scenario, parse_assignments(changes or []), watch=watch, step=step, layers=layers or (), **options
     )
     if as_json:
-        facts = {"cycles": done.cycle, "seed": done.seed, "alive": done.alive, "stopped": done.stopped}
-        print(json.dumps(facts | {"statistics": done.statistics(), "balance": done.balance()}))
-    elif done.scenario.output.lower() == "screen":
+        print(json.dumps(done.facts()))
+    elif getattr(done.scenario, "output", "screen").lower() == "screen":
         print(done.report())
     if done.stopped == "interrupted":
         raise typer.Exit(130)

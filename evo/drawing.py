@@ -106,7 +106,8 @@ def _draw_part(frame: Frame, lens: Lens, labelled: bool, chosen: Shape | None) -
         if shape.form == "title":
             pen.text((x, y), shape.label, shape.colour, _font(14 * _SMOOTHING), "mm")
         elif -radius <= x <= width + radius and -radius <= y <= height + radius and radius < 1e5:
-            _draw_shape(pen, shape, x, y, max(radius, 1))
+            if shape.colour:
+                _draw_shape(pen, shape, x, y, max(radius, 1))
             if labelled and shape.label:
                 labels.append((shape.label, x / _SMOOTHING, (y + radius) / _SMOOTHING))
     image = image.reduce(_SMOOTHING)

@@ -194,6 +194,8 @@ def _carry_on(
         run.score = measure(run.champion.lineup(), evaluator, seed=derive_seed(run.seed, "champion"))
         if folder:
             run.plot(baselines=(), out=folder.plot)
+            for name, other in run.others.items():
+                other.save(folder.path / f"{name}.json")
             run.champion.save(folder.champion)
     saved = f"; resume {run.folder} to go on" if folder else ""
     interrupts.exit_if_terminated(f"after generation {run.generation}{saved}")

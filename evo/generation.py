@@ -83,17 +83,25 @@ class Generation:
         """Set each fitness to the mean score on `cases` or the generation's. Returns (individuals, cases)."""
         cases = self.cases if cases is None else cases
         scores = self._evaluator([*map(self.species.compile, individuals)], cases)["score"]
+        self.record(individuals, scores)
+        return scores
+
+    def record(self, individuals: Sequence[Individual], scores: NDArray[np.float64]) -> None:
+        """For scores that a search has got in its own way."""
         for individual, mean in zip(individuals, mean_scores(scores).tolist(), strict=True):
             individual.fitness.wvalues = (mean,)
         self.episodes += scores.size
         self.diversity = len({row.tobytes() for row in scores}) / len(scores)
-        return scores
 
 
 def mean_scores(scores: NDArray[np.float64]) -> NDArray[np.float64]:
     with np.errstate(invalid="ignore"):
         means = scores.mean(axis=1)
     return np.where(np.isfinite(means), means, FAILED)
+
+
+def finite_or_none(value: float) -> float | None:
+    return value if math.isfinite(value) else None
 
 
 def fitness_of(individual: Individual) -> float:

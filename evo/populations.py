@@ -2,14 +2,13 @@
 
 import base64
 import io
-import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from evo.generation import FAILED, fitness_of
+from evo.generation import FAILED, finite_or_none, fitness_of
 from evo.run import Run
 from genomes import Individual, InputError, Species
 from genomes.errors import located
@@ -43,10 +42,6 @@ class StoredPopulation(Settings):
         """From a population file, or from a checkpoint."""
         content = read_json(path, "population", "checkpoint")
         return cls(**{key: content[key] for key in cls.model_fields if key in content})
-
-
-def finite_or_none(value: float) -> float | None:
-    return value if math.isfinite(value) else None
 
 
 def individual_to_json(individual: Individual, species: Species[Any]) -> dict[str, Any]:

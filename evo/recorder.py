@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import BinaryIO, Self
 
 from evo.folder import INDIVIDUAL_COLUMNS, Checkpoint, RunFolder
-from evo.generation import FAILED
-from evo.populations import data_to_json, finite_or_none, individual_to_json, population_to_json
+from evo.generation import FAILED, finite_or_none
+from evo.populations import data_to_json, individual_to_json, population_to_json
 from evo.run import LOG_COLUMNS, PastChampion, Run
 from genomes import InputError
 from genomes.files import write_json

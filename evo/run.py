@@ -1,5 +1,6 @@
 """A run: all that there is to know about it after some generation."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -88,6 +89,16 @@ class Run:
         if self.best is None:
             raise InputError("the run has no champion, because it has not finished a generation")
         return self.experiment.controller(self.species.clone(self.best), self.score)
+
+    @property
+    def others(self) -> Mapping[str, Controller]:
+        """What the search made beside the champion, such as a coevolution's "rival"."""
+        experiment = self.experiment
+        return (
+            experiment.search.other_controllers(experiment.task, experiment.genome, self.state)
+            if self.state
+            else {}
+        )
 
     def front(self, workers: int | None = None) -> list[Tradeoff]:
         """From the last population, each controller that scores more than every smaller one."""

@@ -4,35 +4,59 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import worlds.simworld
+import worlds
 from evo.toml_files import read_toml, with_changes
 from genomes import InputError
 from genomes.errors import located, unknown
 from genomes.files import PathLike
 from genomes.spelling import hyphenated
-from worlds.simworld import Scenario
+from worlds.simulations import BaseScenario, Code, names_in
 
 
 def built_in_scenarios() -> dict[str, Path]:
-    return {
-        path.stem: path
-        for path in sorted((Path(worlds.simworld.__file__).parent / "scenarios").glob("*.toml"))
-    }
+    return {path.stem: path for path in sorted(Path(worlds.__file__).parent.glob("*/scenarios/*.*ml"))}
 
 
 def load_scenario(
-    source: Scenario | Mapping[str, Any] | PathLike, changes: Mapping[str, Any] | None = None
-) -> Scenario:
-    """From a name, a TOML file or a table, with `changes` such as {"kinds.basic_agent.startup": 50}."""
-    if isinstance(source, Scenario):
-        return source.replace(**with_changes(source.to_table(names=False), changes)) if changes else source
+    source: BaseScenario | Mapping[str, Any] | PathLike,
+    changes: Mapping[str, Any] | None = None,
+    code: Code = None,
+) -> Any:
+    """From a name, a file or a table, with `changes` such as {"kinds.basic_agent.startup": 50}."""
+    if isinstance(source, BaseScenario):
+        return (
+            _from_table(with_changes(source.to_table(names=False), changes), code, type(source))
+            if changes
+            else source
+        )
     if isinstance(source, Mapping):
-        return Scenario(**with_changes(source, changes or {}))
+        return _from_table(with_changes(source, changes or {}), code)
     known = built_in_scenarios()
     path = known.get(hyphenated(source), Path(source))
     if not path.suffix and not path.exists():
-        raise unknown("scenario", str(source), known)
+        own = {hyphenated(kind.model): kind for kind in _own_models(code)}
+        if hyphenated(source) not in own:
+            raise unknown("scenario", str(source), [*known, *own])
+        return own[hyphenated(source)](**with_changes({}, changes or {}))
     with located(source):
+        if path.suffix.lower() == ".xml":
+            from worlds.pursuit.xml_worlds import read_world
+
+            return load_scenario(read_world(path, code), changes)
         if not (table := read_toml(path)):
             raise InputError("the scenario is empty")
-        return Scenario(**with_changes(table, changes or {}))
+        return _from_table(with_changes(table, changes or {}), code)
+
+
+def _own_models(code: Code) -> list[type[BaseScenario]]:
+    classes = (
+        one for one in names_in(code).values() if isinstance(one, type) and issubclass(one, BaseScenario)
+    )
+    return [kind for kind in classes if hasattr(kind, "model")]
+
+
+def _from_table(table: dict[str, Any], code: Code, *others: type[BaseScenario]) -> BaseScenario:
+    models = {kind.model: kind for kind in (*worlds.MODELS, *_own_models(code), *others)}
+    if (model := hyphenated(table.pop("model", worlds.MODELS[0].model))) not in models:
+        raise unknown("model", model, models)
+    return models[model](**table)

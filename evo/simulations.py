@@ -8,28 +8,24 @@ import threading
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from evo import animation, windows
 from evo.interrupts import Interrupts
 from evo.scenarios import load_scenario
-from evo.simulation_files import STATE, check_destinations, write_results
+from evo.simulation_files import STATE, check_destinations, recording
 from evo.user_code import Code, CodeSource
 from genomes import InputError
 from genomes.errors import located
 from genomes.files import PathLike, write_atomically
+from worlds.films import SimulationFilm
 from worlds.frames import View
-from worlds.simworld import Scenario
-from worlds.simworld.scenario import MAX_CYCLES
-
-if TYPE_CHECKING:
-    from worlds.simworld.film import SimulationFilm
-    from worlds.simworld.simulation import Simulation
-    from worlds.simworld.step_mode import StepMode
+from worlds.simulations import MAX_CYCLES, BaseScenario, BaseSimulation
+from worlds.step_mode import StepMode
 
 
 def simulate(
-    scenario: "Scenario | Simulation | Mapping[str, Any] | PathLike",
+    scenario: BaseScenario | BaseSimulation | Mapping[str, Any] | PathLike,
     changes: Mapping[str, Any] | None = None,
     *,
     cycles: int | None = None,
@@ -41,10 +37,10 @@ def simulate(
     gif: PathLike | None = None,
     log: PathLike | None = None,
     out: PathLike | None = None,
-) -> "Simulation":
-    """Run a scenario for `cycles`, by default until its `quitif`; or continue a simulation or a saved one.
+) -> Any:
+    """Run a scenario for `cycles`, by default until it ends; or continue a simulation or a saved one.
 
-    `log` is a CSV file for the populations of every cycle, and `out` a folder for all the results.
+    `log` is a CSV file for every cycle's figures, or a pursuit log's XML file. `out` is a folder for results.
     Ctrl-C returns the simulation so far.
     """
     if cycles is not None and not 0 <= cycles <= MAX_CYCLES:
@@ -55,60 +51,44 @@ def simulate(
         raise InputError("layers are drawn only in the window or a GIF")
     check_destinations(scenario, gif, log, out)
     simulation = _begin(scenario, changes, seed, code)
-    if out is not None:
-        simulation.scenario.to_table()  # refuses now what could not be saved later
-
-    from worlds.simworld.film import SimulationFilm
-
-    interrupts, begun = Interrupts(), simulation.cycle
-    if begun and cycles is None and simulation.remaining == 0:
+    interrupts = Interrupts()
+    if simulation.cycle and cycles is None and simulation.remaining == 0:
         logging.getLogger("evoworlds").warning(
-            "This simulation has reached its quitif; give cycles to run more."
+            "This simulation has reached its end; give cycles to run more."
         )
-    with nullcontext() if step and not watch else interrupts:
-        try:
-            if not (watch or step or gif):
-                simulation.run(cycles, lambda: interrupts.received)
-            else:
-                _show(
-                    SimulationFilm(simulation, cycles, lambda: interrupts.received),
-                    layers,
-                    gif,
-                    watch,
-                    step,
-                    interrupts,
-                )
-        finally:
-            # After an error in the user's code, what was recorded until then is still worth having.
-            if simulation.cycle > begun or not sys.exception():
-                write_results(simulation, log, out)
+    with nullcontext() if step and not watch else interrupts, recording(simulation, log, out):
+        if watch or step or gif:
+            _show(
+                SimulationFilm(simulation, cycles, lambda: interrupts.received),
+                layers,
+                gif,
+                watch,
+                step,
+                interrupts,
+            )
+        else:
+            simulation.run(cycles, lambda: interrupts.received)
     interrupts.exit_if_terminated(f"after cycle {simulation.cycle}")
     return simulation
 
 
 def _begin(
     source: Any, changes: Mapping[str, Any] | None, seed: int | None, code: CodeSource
-) -> "Simulation":
-    is_path = isinstance(source, str | os.PathLike)
-    is_new = isinstance(source, Scenario | Mapping) or (is_path and not _is_saved(Path(source)))
-    scenario = (
-        load_scenario(source, {**(changes or {}), **({} if seed is None else {"seed": seed})})
-        if is_new
-        else None
-    )
-
-    from worlds.simworld.simulation import Simulation
-
-    if scenario:
-        functions = Code.load(code).names
+) -> BaseSimulation:
+    is_path, names = isinstance(source, str | os.PathLike), Code.load(code).names
+    if isinstance(source, BaseScenario | Mapping) or (is_path and not _is_saved(Path(source))):
+        scenario = load_scenario(
+            source, {**(changes or {}), **({} if seed is None else {"seed": seed})}, names
+        )
         with located(source) if is_path else nullcontext():
-            return Simulation(scenario, code=functions)
+            return scenario.start(code=names)  # type: ignore[no-any-return]
     if changes or seed is not None:
         raise InputError("a simulation that has begun keeps its seed and settings")
     if is_path:
-        path = Path(source)
-        return Simulation.load(path / STATE if path.is_dir() else path, Code.load(code).names)
-    if not isinstance(source, Simulation):
+        from worlds.simworld.simulation import Simulation
+
+        return Simulation.load(path / STATE if (path := Path(source)).is_dir() else path, names)
+    if not isinstance(source, BaseSimulation):
         raise InputError(
             f"expected a scenario, its name or file, or a simulation, not {type(source).__name__}"
         )
@@ -116,34 +96,32 @@ def _begin(
 
 
 def _show(
-    film: "SimulationFilm",
+    film: SimulationFilm,
     layers: Iterable[str],
     gif: PathLike | None,
     watch: bool,
     step: bool,
     interrupts: Interrupts,
 ) -> None:
-    from worlds.simworld.step_mode import StepMode
-
     view = animation.view_of(film, layers)
     if gif:
         write_atomically(Path(gif), animation.gif(film, view))
     elif watch:
-        _watch(film, view, StepMode(film) if step else None, interrupts)
+        _watch(film, view, film.simulation.step_mode(film) if step else None, interrupts)
     else:
-        _step(StepMode(film), interrupts)
+        _step(film.simulation.step_mode(film), interrupts)
 
 
 def _is_saved(path: Path) -> bool:
     return path.suffix.lower() == ".npz" or (path / STATE).is_file()
 
 
-def _answer(mode: "StepMode", line: str) -> None:
+def _answer(mode: StepMode, line: str) -> None:
     if answer := mode.execute(line):
         print(answer, file=sys.stderr)
 
 
-def _step(mode: "StepMode", interrupts: Interrupts) -> None:
+def _step(mode: StepMode, interrupts: Interrupts) -> None:
     """The dialogue goes to standard error, which leaves standard output to the report."""
     print("Enter runs a cycle; 'help' lists the commands.", file=sys.stderr)
     while not mode.is_over:
@@ -159,7 +137,7 @@ def _step(mode: "StepMode", interrupts: Interrupts) -> None:
             _answer(mode, line)
 
 
-def _watch(film: "SimulationFilm", view: View, mode: "StepMode | None", interrupts: Interrupts) -> None:
+def _watch(film: SimulationFilm, view: View, mode: StepMode | None, interrupts: Interrupts) -> None:
     lines: queue.SimpleQueue[str] = queue.SimpleQueue()
 
     def poll() -> bool | None:

@@ -1,7 +1,5 @@
 """Tables of results, for a terminal, a spreadsheet, Markdown and LaTeX. In each, users' text stays text."""
 
-import csv
-import io
 import math
 import re
 from collections.abc import Callable, Sequence
@@ -12,8 +10,8 @@ from typing import Any
 from evo.inference import Interval
 from genomes import InputError
 from genomes.files import PathLike, write_atomically
+from genomes.spreadsheets import csv_text
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _LATEX = {symbol: "\\" + symbol for symbol in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "<": r"\textless{}",
@@ -90,9 +88,7 @@ class Table:
         for row in self.rows:
             cells = ((row.get(key) or (None, None)) if key in paired else (row.get(key),) for key in columns)
             lines.append([part for cell in cells for part in cell])
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows([*map(_spreadsheet_cell, line)] for line in lines)
-        return text.getvalue()
+        return csv_text(lines[0], lines[1:])
 
     def to_markdown(self) -> str:
         heading, *rows = self.cells(_markdown)
@@ -117,12 +113,6 @@ class Table:
 
 
 FORMS = {".csv": Table.to_csv, ".md": Table.to_markdown, ".tex": Table.to_latex}
-
-
-def _spreadsheet_cell(cell: Any) -> Any:
-    if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS):
-        return "'" + cell
-    return float(cell) if isinstance(cell, PValue) else cell
 
 
 def _markdown(text: str) -> str:

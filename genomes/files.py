@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +16,21 @@ PathLike = str | os.PathLike[str]
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    with _reading(path, limit):
+        return path.read_text(encoding="utf-8-sig")
+
+
+def read_bytes(path: Path) -> bytes:
+    with _reading(path, MAX_FILE_BYTES):
+        return path.read_bytes()
+
+
+@contextmanager
+def _reading(path: Path, limit: int) -> Iterator[None]:
     try:
         if path.stat().st_size > limit:
             raise InputError(f"the file is larger than the limit of {limit // 2**20} MB")
-        return path.read_text(encoding="utf-8-sig")
+        yield
     except OSError as error:
         raise InputError(f"cannot read the file: {error.strerror}") from None
     except UnicodeDecodeError as error:

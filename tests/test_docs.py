@@ -8,17 +8,7 @@ import pytest
 
 from tests.support import ROOT
 
-PAGES = (
-    "runs",
-    "comparing",
-    "studies",
-    "plots",
-    "controllers",
-    "botworld",
-    "simworld",
-    "scenarios",
-    "viewer",
-)
+PAGES = sorted({path.stem for path in (ROOT / "docs").glob("*.md")} - {"architecture", "performance"})
 
 
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
@@ -38,7 +28,11 @@ def test_examples(page, cli, monkeypatch):
         ]
         if language == "text":
             continue
-        if language == "python":
+        if language == "xml":
+            Path("world.xml").write_text(code)
+        elif language == "python" and (named := re.match(r"# (\S+\.py)\n", code)):
+            Path(named[1]).write_text(code)
+        elif language == "python":
             exec(code, names)
         elif language == "toml":
             name = (re.match(r"# (\S+\.toml)\n", code) or [0, "example.toml"])[

@@ -1,10 +1,14 @@
-"""Worlds, and the tasks that are set in them."""
+"""Worlds, and the tasks and scenarios that are set in them."""
 
 from worlds.botworld import Herbivore, NorthWall, Tartarus
 from worlds.frames import Film, Frame, Shape, View
-from worlds.simworld import Compete, Forage
+from worlds.pursuit import Evasion, Flock, Pursuit, World
+from worlds.simulations import BaseScenario
+from worlds.simworld import Compete, Forage, Scenario
 from worlds.task import Cases, Outcomes, Task
 
-TASKS: tuple[type[Task], ...] = (Tartarus, Herbivore, NorthWall, Forage, Compete)
+TASKS: tuple[type[Task], ...] = (Tartarus, Herbivore, NorthWall, Forage, Compete, Pursuit, Evasion)
+MODELS: tuple[type[BaseScenario], ...] = (Scenario, World, Flock)
+"""What a scenario can be. One that names no model is the first."""
 
-__all__ = ["TASKS", "Cases", "Film", "Frame", "Outcomes", "Shape", "Task", "View"]
+__all__ = ["MODELS", "TASKS", "Cases", "Film", "Frame", "Outcomes", "Shape", "Task", "View"]

@@ -9,6 +9,7 @@ class Shape(NamedTuple):
 
     An "agent" is a disc with a spot on its heading. A "ring" is an outline, cut to a sector by `span`.
     A "line" starts at (x, y), and `radius` is its length. A "title" is its label, always shown.
+    With no colour, a shape is only something to label and to click on.
     """
 
     form: Literal["square", "circle", "arrow", "agent", "ring", "line", "title"]

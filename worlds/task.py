@@ -97,6 +97,14 @@ class Task(Component):
         """The world's compiled steps, for searches with kernels. Without them they use `evaluate`."""
         return None
 
+    def rival(self) -> "Task | None":
+        """The task of the other side, where the two can coevolve. Its roles must take the same genomes."""
+        return None
+
+    def meet(self, lineups: Sequence[Lineup], rivals: Sequence[Lineup], cases: Any) -> Outcomes:
+        """Like `evaluate`, with each line-up against the rival in the same place."""
+        raise InputError(f"task {self.name!r} has no rival")
+
     def census(self, part: Part = "all") -> Census | None:
         """Every case, where they can be enumerated."""
         return None

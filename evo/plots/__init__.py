@@ -15,13 +15,25 @@ from genomes import InputError
 from genomes.errors import unknown
 from genomes.files import PathLike
 from genomes.spelling import hyphenated
+from worlds.simulations import BaseSimulation
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from evo.plots.figures import Plot
 
-KINDS = ("fitness", "validation", "size", "diversity", "scores", "heatmap", "ancestry", "front", "champion")
+KINDS = (
+    "fitness",
+    "validation",
+    "size",
+    "diversity",
+    "scores",
+    "heatmap",
+    "ancestry",
+    "front",
+    "coevolution",
+    "champion",
+)
 _MOST_SINGLE_RUNS = 12
 
 
@@ -42,7 +54,7 @@ def plot(
         raise InputError("name at least one run to plot")
     if (kind := hyphenated(kind).replace("heat-map", "heatmap")) not in KINDS:
         raise unknown("kind of plot", kind, KINDS)
-    if hasattr(sources[0], "heredity"):
+    if isinstance(sources[0], BaseSimulation):
         from evo.plots.simulations import plot_simulation
 
         if len(sources) > 1:
@@ -99,16 +111,17 @@ def _is_built_in(settings: Mapping[str, Any]) -> bool:
 
 def plot_groups(groups: Sequence[Group], kind: str, x: str | None, baselines: Mapping[str, float]) -> "Plot":
     from evo.plots.ancestry import plot_ancestry
+    from evo.plots.coevolution import plot_coevolution
     from evo.plots.curves import CURVES, plot_curves
     from evo.plots.fronts import plot_front
 
     if not (groups := [group for group in groups if group.runs]):
         raise InputError("there is no finished run to plot")
     is_one_run = len(groups) == 1 and len(groups[0].runs) == 1
-    if kind in ("ancestry", "front"):
+    if draw := {"ancestry": plot_ancestry, "front": plot_front, "coevolution": plot_coevolution}.get(kind):
         if not is_one_run:
             raise InputError(f"the {kind} is drawn for one run")
-        return (plot_front if kind == "front" else plot_ancestry)(groups[0].runs[0])
+        return draw(groups[0].runs[0])
     if kind not in CURVES:
         raise unknown("plot of runs", kind, [*CURVES, "scores", "heatmap"])
     x = x.lower().removesuffix("s") + "s" if x else "generations" if is_one_run else "episodes"

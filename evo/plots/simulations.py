@@ -1,18 +1,15 @@
 """A simulation's populations over time, with its traits and lineage where agents evolve."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from evo.colours import PALETTE
-from evo.plots.figures import BESIDE, Plot, dress, style
+from evo.plots.figures import BESIDE, Plot, add_legend, dress, style
 from genomes.files import PathLike
-from worlds.simworld.slots import Role
-
-if TYPE_CHECKING:
-    from worlds.simworld.simulation import Simulation
+from worlds.simulations import BaseSimulation
 
 _SAMPLES = 1000
 _MOST_BRANCHES = 20_000
@@ -20,25 +17,26 @@ _MOST_BRANCHES = 20_000
 Lineage = list[dict[str, Any]]
 
 
-def plot_simulation(simulation: "Simulation", out: PathLike | None = None) -> Plot:
-    lineage = list(simulation.heredity.lineage.values())
+def plot_simulation(simulation: BaseSimulation, out: PathLike | None = None) -> Plot:
+    lineage = list(heredity.lineage.values()) if (heredity := getattr(simulation, "heredity", None)) else []
     figure = Plot(figsize=(8.5, 8.5 if lineage else 4.5), layout="constrained")
     panels = figure.subplots(3 if lineage else 1, sharex=True, squeeze=False)[:, 0]
     cycles = np.linspace(0, simulation.cycle, min(simulation.cycle + 1, _SAMPLES)).astype(int)
-    for name, counts in simulation.populations().items():
-        if (kind := simulation.blueprint.kinds[name]).role != Role.OBSTACLE:
-            is_agent = kind.role == Role.AGENT
-            look = {"linewidth": 1.4 if is_agent else 0.5, "zorder": 2 + is_agent}
-            panels[0].plot(cycles, counts[cycles], color=kind.colour, label=name, **look)
-    panels[0].set(title=f"SimWorld, seed {simulation.seed}", ylabel="alive", ylim=(0, None))
+    curves = simulation.curves()
+    for curve in curves:
+        is_main = curve.name in simulation.survivors or curve.name not in simulation.alive
+        look = {"linewidth": 1.4 if is_main else 0.5, "zorder": 2 + is_main}
+        panels[0].plot(cycles, curve.values[cycles], color=curve.colour, label=curve.name, **look)
+    panels[0].set(title=f"{simulation.title}, seed {simulation.seed}", ylabel="value")
+    if {curve.name for curve in curves} <= simulation.alive.keys():
+        panels[0].set(ylabel="alive", ylim=(0, None))
     if lineage:
         _plot_traits(panels[1], lineage, cycles)
         _plot_lineage(panels[2], lineage)
     panels[-1].set_xlabel("cycle")
     for axes in panels:
         dress(axes, axes.get_title(), axes.get_xlabel(), axes.get_ylabel())
-        if axes.get_legend_handles_labels()[0]:
-            axes.legend(fontsize="small", **BESIDE)
+        add_legend(axes, list(zip(*axes.get_legend_handles_labels(), strict=True)), **BESIDE)
     return figure.finish(out)
 
 

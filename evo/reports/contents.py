@@ -15,7 +15,7 @@ from evo.replays import Replay, replay_case
 from evo.reports.page import Listing, Page, Picture, Section, data_address
 from evo.scores import Score
 from evo.scoring import score, score_baselines
-from evo.searches import NSGA2
+from evo.searches import NSGA2, Coevolution
 from evo.studies.folder import StudyFolder
 from evo.tables import Table
 from evo.versions import source_digest, versions
@@ -52,6 +52,8 @@ def run_page(run: History) -> Page:
     means, kinds = {name: one.mean for name, one in baselines.items()}, dict(_CURVES)
     if run.folder and run.folder.individuals.exists():
         kinds["ancestry"] = "The champion's ancestry"
+    if isinstance(run.experiment.search, Coevolution):
+        kinds["coevolution"] = "Progress against the rivals"
     if isinstance(run.experiment.search, NSGA2):
         kinds["front"] = "The front of score against size"
     pictures = [

@@ -3,6 +3,7 @@
 from evo.searches.base import PopulationSearch, Search, SearchState
 from evo.searches.chain import Chain
 from evo.searches.cma_es import CMAES
+from evo.searches.coevolution import Coevolution
 from evo.searches.double_tournament import DoubleTournament
 from evo.searches.generational import Generational
 from evo.searches.islands import Islands
@@ -30,6 +31,7 @@ SEARCHES: tuple[type[Search], ...] = (
     TableGradient,
     TableRefinement,
     TwoStage,
+    Coevolution,
     Chain,
 )
 
@@ -38,6 +40,7 @@ __all__ = [
     "NSGA2",
     "SEARCHES",
     "Chain",
+    "Coevolution",
     "DoubleTournament",
     "EpsilonLexicase",
     "Generational",

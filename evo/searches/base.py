@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 from pydantic import Field
 
 from evo.generation import Generation
-from genomes import GenomeKind, Individual
+from genomes import Controller, GenomeKind, Individual
 from genomes.settings import Component
 from worlds import Task
 
@@ -49,6 +49,12 @@ class Search(Component):
     def fits_every_case(self, task: Task, genome: GenomeKind) -> bool:
         """If so, they all validate it too: a sample would prefer a lucky champion to a better one."""
         return False
+
+    def other_controllers(
+        self, task: Task, genome: GenomeKind, state: SearchState
+    ) -> Mapping[str, Controller]:
+        """Results beside the champion, by the names of their files."""
+        return {}
 
     def rule_met(self, validation: float, generations: int, episodes: int, seconds: float) -> str | None:
         """The stopping rule that this much progress meets, if any."""

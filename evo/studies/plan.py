@@ -25,7 +25,7 @@ from genomes.errors import located, shorten, unknown
 from genomes.files import FORMAT_VERSION, PathLike, check_version
 from genomes.settings import Component, Settings
 from genomes.spelling import hyphenated
-from worlds.simworld.scenario import MAX_CYCLES
+from worlds.simulations import MAX_CYCLES
 
 MAX_VARIANTS = 1000
 MAX_RUNS = 100_000
@@ -144,7 +144,7 @@ class _Reader:
         if isinstance(scenario := changes.get("scenario"), Mapping) and "scenario" in table:
             changes |= {"scenario": with_changes(table["scenario"], flatten(scenario))}
         elif scenario is not None:
-            changes |= {"scenario": load_scenario(scenario).to_table(names=False)}
+            changes |= {"scenario": load_scenario(scenario, code=self.code.names).to_table(names=False)}
         for section in (*_SECTIONS, "log", "variants", "grid"):
             new = (
                 {"name": changes[section]} if isinstance(changes.get(section), str) else changes.get(section)
@@ -187,10 +187,8 @@ class _Reader:
         return Plan(design, variants, tuple(dict.fromkeys(self.own)))
 
     def _world(self, table: dict[str, Any]) -> World:
-        from worlds.simworld.blueprint import Blueprint
-
-        scenario = load_scenario(_without(table["scenario"], "seed", "output"))
-        Blueprint(scenario, self.code.names)
+        scenario = load_scenario(_without(table["scenario"], "seed", "output"), code=self.code.names)
+        scenario.check(self.code.names)
         return World(scenario, _Length(cycles=table.get("cycles")).cycles, self.code)
 
     def _experiment(self, table: dict[str, Any]) -> Experiment:

@@ -16,8 +16,7 @@ from evo.locks import locked
 from evo.user_code import Code
 from genomes import InputError
 from genomes.files import write_atomically
-from worlds.simworld import Scenario
-from worlds.simworld.slots import Role
+from worlds.simulations import BaseScenario
 
 POPULATIONS = "populations.csv"
 _RESERVED = re.compile(r"con|prn|aux|nul|(com|lpt)\d")  # on Windows
@@ -77,7 +76,7 @@ class Method(Variant):
 
 @dataclass(frozen=True)
 class World(Variant):
-    scenario: Scenario
+    scenario: BaseScenario
     cycles: int | None
     code: Code
 
@@ -86,16 +85,13 @@ class World(Variant):
         return {key: value for key, value in table.items() if value is not None}
 
     def run(self, seed: int, folder: Path, workers: int, should_stop: Callable[[], bool]) -> Figures | None:
-        from worlds.simworld import reports
-        from worlds.simworld.simulation import Simulation
-
         with locked(folder):
-            simulation = Simulation(self.scenario, seed, self.code.names).run(self.cycles, should_stop)
+            simulation = self.scenario.start(seed, self.code.names).run(self.cycles, should_stop)
             if simulation.stopped == "interrupted":
                 return None
             if simulation.stopped:
                 raise InputError(f"the simulation {simulation.stopped}")
-            write_atomically(folder / POPULATIONS, reports.populations_csv(simulation))
-        kinds = simulation.blueprint.kinds
-        agents = {name: count for name, count in simulation.alive.items() if kinds[name].role == Role.AGENT}
-        return {"cycles": simulation.cycle} | {f"alive.{name}": count for name, count in agents.items()}
+            write_atomically(folder / POPULATIONS, simulation.populations_csv())
+        return {"cycles": simulation.cycle} | {
+            f"alive.{name}": count for name, count in simulation.survivors.items()
+        }

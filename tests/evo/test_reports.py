@@ -76,7 +76,10 @@ def test_the_ancestry_follows_the_parents(runs):
     assert found and f"its {len(found)} ancestors" in texts(runs[0].plot("ancestry"))
 
 
-@pytest.mark.parametrize(("kind", "form"), [*zip(KINDS, ["png", "svg", "pdf"] * 4, strict=False)])
+@pytest.mark.parametrize(
+    ("kind", "form"),
+    [*zip([kind for kind in KINDS if kind != "coevolution"], ["png", "svg", "pdf"] * 4, strict=False)],
+)
 def test_every_kind_is_saved_with_labelled_axes(kind, form, sweep, runs, tmp_path):
     source = runs[0] if kind in ("ancestry", "front", "champion") else sweep
     axes = evo.plot(source, kind=kind, out=tmp_path / f"plot.{form}").axes[0]

@@ -15,6 +15,7 @@ from genomes import GPAutomata, TableAutomata, Trees, Vectors
 from tests.support import essence, stored_essence
 from tests.toys import Gains, Meeting, Scripted
 from worlds.botworld import Herbivore, Tartarus
+from worlds.pursuit import Pursuit
 from worlds.simworld import Forage
 
 TASK = Tartarus(cases=12, validation_cases=30, boxes=3)
@@ -26,6 +27,7 @@ SETUPS = {
         Herbivore(cases=4, validation_cases=4, dozers=2, team="mixed", moves=20),
         TableAutomata(states=2),
     ),
+    "duel": (Pursuit(cases=6, validation_cases=6, steps=60), Trees(max_nodes=20)),
     "vector": (Forage(cycles=20, cases=1, validation_cases=1, agents=3), Vectors()),
 }
 SMALL = {
@@ -38,8 +40,14 @@ SMALL = {
     "small_states": 2,
 }
 SMALL["stages"] = [{"name": "random", "population": 5, "generations": 3}, {"name": "nsga2", "population": 9}]
-ONLY = {"cma-es": "vector", "table-gradient": "table", "table-refinement": "table", "two-stage": "table"}
-BREEDERS = [search for search in SEARCHES if "mutations" in search.model_fields]
+ONLY = {
+    "coevolution": "duel",
+    "cma-es": "vector",
+    "table-gradient": "table",
+    "table-refinement": "table",
+    "two-stage": "table",
+}
+BREEDERS = [search for search in SEARCHES if "mutations" in search.model_fields and search.name not in ONLY]
 
 
 def small(search, **settings):
@@ -62,7 +70,7 @@ def test_a_seed_fixes_the_run_on_any_workers_and_across_a_resume(search, setup, 
     task, kind = SETUPS[setup]
     options = {"search": small(search), "seed": 5, "log": evo.Logging(populations_every=4)}
     if not setup.startswith(ONLY.get(search.name, "")):
-        with pytest.raises(evo.InputError, match=f"search '{search.name}' needs genome"):
+        with pytest.raises(evo.InputError, match=f"search '{search.name}' needs "):
             evo.evolve(task, kind, out=tmp_path / "refused", **options)
         assert not (tmp_path / "refused").exists()
         return

@@ -15,8 +15,8 @@ import evo
 from evo.drawing import MARGIN, Lens
 from tests.simworld import built_in
 from worlds.botworld import Tartarus
+from worlds.films import SimulationFilm
 from worlds.frames import View
-from worlds.simworld.film import SimulationFilm
 
 
 @pytest.fixture(scope="module")

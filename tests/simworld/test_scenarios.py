@@ -16,9 +16,9 @@ from evo.scenarios import built_in_scenarios
 from genomes import InputError
 from tests.simworld import built_in, lone, state
 from tests.support import python
+from worlds.films import SimulationFilm
 from worlds.simworld import Scenario, Simulation
-from worlds.simworld.film import SimulationFilm
-from worlds.simworld.step_mode import StepMode
+from worlds.simworld.step_mode import SimWorldStepMode as StepMode
 
 FERTILE = {"age": 250, "energy": 4000, "water": 4000}
 
@@ -211,7 +211,9 @@ def test_evolution_in_the_world_logs_its_lineage_and_leaves_a_controller(name, t
     assert len(evo.plot(simulation).axes) == 3
 
 
-@pytest.mark.parametrize("name", built_in_scenarios())
+@pytest.mark.parametrize(
+    "name", [name for name, path in built_in_scenarios().items() if "simworld" in path.parts]
+)
 def test_every_built_in_scenario_runs_from_the_command(cli, name):
     report = json.loads(cli("simulate", name, "--cycles", 30, "--json", "--log", "log.csv").stdout)
     with Path("log.csv").open() as file:

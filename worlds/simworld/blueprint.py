@@ -9,6 +9,7 @@ import numpy as np
 from genomes import InputError
 from genomes.errors import located, unknown
 from genomes.spelling import underscored
+from worlds.simulations import Code
 from worlds.simworld import do
 from worlds.simworld.definitions import Kind, KindDefinitions
 from worlds.simworld.entities import SimEntity
@@ -23,9 +24,6 @@ from worlds.space.slots import Layout, Slot
 
 _MAX_KINDS = 1000
 _MAX_REASONS = 50
-
-Code = Mapping[str, Any] | ModuleType | None
-"""Where the names of functions are looked up."""
 
 
 class Clause(NamedTuple):

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from worlds.frames import Curve, Frame, Shape, View
-from worlds.simworld.reports import kinds_in_use, show_value
+from worlds.frames import Frame, Shape, View
 from worlds.simworld.slots import DISPLAY_FLAGS, Role
 from worlds.space.geometry import angle, length
+from worlds.step_mode import show_value
 
 if TYPE_CHECKING:
     from worlds.simworld.simulation import Simulation
@@ -50,11 +50,7 @@ def picture(simulation: "Simulation", view: View) -> Frame:
         space.width * (0.5 + _MARGIN * (space.edges == 0)),
         space.height * (0.5 + _MARGIN * (space.edges == 0)),
     )
-    curves = [
-        Curve(kind.name, kind.colour, simulation.history[: simulation.cycle + 1, index])
-        for index, kind in kinds_in_use(simulation)
-        if kind.role != Role.OBSTACLE
-    ]
+    curves = simulation.curves()
     counts = ", ".join(f"{curve.name} {curve.values[-1]}" for curve in curves)
     return Frame(
         (-across, -down, across, down),

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from worlds.simworld.scenario import MAX_CYCLES, Record
+from worlds.simulations import MAX_CYCLES
+from worlds.simworld.scenario import Record
 
 if TYPE_CHECKING:
     from worlds.simworld.simulation import Simulation

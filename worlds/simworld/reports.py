@@ -1,8 +1,6 @@
 """A simulation's statistics, as data and as text, HTML or CSV."""
 
-import csv
 import html
-import io
 import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -10,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from genomes.errors import unknown
+from genomes.spreadsheets import csv_text
 from worlds.simworld.definitions import Kind
 from worlds.simworld.records import Note
 from worlds.simworld.slots import Cause, Role
+from worlds.step_mode import show_value
 
 if TYPE_CHECKING:
     from worlds.simworld.simulation import Simulation
@@ -68,14 +68,6 @@ def balance(simulation: "Simulation") -> dict[str, dict[str, float]]:
     return sheets
 
 
-def show_value(value: Any, decimals: int) -> str:
-    if isinstance(value, complex):
-        return f"[{value.real:.{decimals}f}, {value.imag:.{decimals}f}]"
-    if isinstance(value, bool):
-        return str(value).lower()
-    return "-" if value is None else f"{value:.{decimals}f}" if isinstance(value, float) else str(value)
-
-
 def _tables(simulation: "Simulation") -> dict[str, Table]:
     rows = statistics(simulation)
     agents = [
@@ -110,8 +102,7 @@ def _tables(simulation: "Simulation") -> dict[str, Table]:
 def report(simulation: "Simulation", form: str) -> str:
     if form not in ("text", "html"):
         raise unknown("format", form, ("text", "html"))
-    heading = f"SimWorld after cycle {simulation.cycle:,}, seed {simulation.seed}"
-    heading += f" ({simulation.stopped})" if simulation.stopped else ""
+    heading = simulation.heading()
     decimals = simulation.scenario.decimals
     tables = {
         title: [list(header), *([show_value(cell, decimals) for cell in row] for row in rows)]
@@ -140,32 +131,14 @@ def _html_rows(rows: list[list[str]]) -> str:
     )
 
 
-def _csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    def cell(value: Any) -> Any:
-        if isinstance(value, complex):
-            return f"[{value.real!r}, {value.imag!r}]"
-        # A spreadsheet would run such text as a formula.
-        return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
-
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([header, *([*map(cell, row)] for row in rows)])
-    return text.getvalue()
-
-
-def populations_csv(simulation: "Simulation") -> str:
-    counts = simulation.populations()
-    return _csv(
-        ["cycle", *counts],
-        zip(range(simulation.cycle + 1), *(c.tolist() for c in counts.values()), strict=True),
-    )
-
-
 def records_csv(simulation: "Simulation") -> str:
-    return _csv(Note._fields, simulation.records)
+    return csv_text(Note._fields, simulation.records)
 
 
 def lineage_csv(simulation: "Simulation") -> str:
     rows = simulation.heredity.lineage.values()
     facts = ["id", "name", "kind", "parent", "mate", "generation", "born", "died", "death"]
     traits = list(dict.fromkeys(name for row in rows for name in row["traits"]))
-    return _csv([*facts, *traits], ([*map(row.get, facts), *map(row["traits"].get, traits)] for row in rows))
+    return csv_text(
+        [*facts, *traits], ([*map(row.get, facts), *map(row["traits"].get, traits)] for row in rows)
+    )

@@ -85,7 +85,7 @@ class Rulesystems:
         name = getattr(function, "__name__", "function")
         if is_compiled(function) and not self._in_python:
             return Stage(
-                name, StageType.COMPILED, address_of(function, self._context.layout), ALL_SENSES, function
+                name, StageType.COMPILED, address_of([function], self._context.layout), ALL_SENSES, function
             )
         return Stage(name, StageType.PYTHON, 0, ALL_SENSES, function)
 

@@ -12,7 +12,7 @@ import numpy as np
 from genomes import InputError
 from genomes.errors import located
 from genomes.files import FORMAT_VERSION, PathLike, check_version, write_atomically
-from worlds.simworld.blueprint import Code
+from worlds.simulations import Code
 from worlds.simworld.facts import Database
 from worlds.simworld.records import Note
 from worlds.simworld.scenario import Scenario

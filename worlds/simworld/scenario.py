@@ -1,15 +1,18 @@
 """A scenario as users write it, in TOML or Python. `blueprint.py` checks the names in it."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from genomes import InputError
 from genomes.settings import Settings
+from worlds.simulations import MAX_CYCLES, BaseScenario, Code
+
+if TYPE_CHECKING:
+    from worlds.simworld.simulation import Simulation
 
 MAX_ENTITIES = 10_000_000
-MAX_CYCLES = 10**12
 
 
 def _function(value: Any) -> Any:
@@ -194,10 +197,10 @@ class Surface(Settings):
     max_entities: int = Field(500_000, ge=1, le=MAX_ENTITIES)
 
 
-class Scenario(Settings):
-    about: str = ""
+class Scenario(BaseScenario):
+    model: ClassVar[str] = "simworld"
+
     quitif: Annotated[Any, AfterValidator(_ending)] = 100
-    seed: int | None = Field(None, ge=0, lt=2**63)
     output: str = Field("screen", pattern=r"(?i)^(screen|none|.+\.(txt|html))$")
     format: Literal["text", "html"] = "text"
     decimals: int = Field(2, ge=0, le=17)
@@ -212,6 +215,16 @@ class Scenario(Settings):
     random: Annotated[list[Random], BeforeValidator(_listed)] = Field(default_factory=list)
     every: Annotated[list[Every], BeforeValidator(_listed)] = Field(default_factory=list)
     at: Annotated[list[At], BeforeValidator(_listed)] = Field(default_factory=list)
+
+    def start(self, seed: int | None = None, code: Code = None) -> "Simulation":
+        from worlds.simworld.simulation import Simulation
+
+        return Simulation(self, seed, code)
+
+    def check(self, code: Code = None) -> None:
+        from worlds.simworld.blueprint import Blueprint
+
+        Blueprint(self, code)
 
     def to_table(self, names: bool = True) -> dict[str, Any]:
         """As tables and lists, and with `names` each function's name in its place."""

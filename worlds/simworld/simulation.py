@@ -2,8 +2,7 @@
 
 import logging
 import re
-import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -11,23 +10,27 @@ import numpy as np
 from genomes import Controller, Dice, InputError, Program
 from genomes.dice import derive_seed
 from genomes.files import PathLike
-from worlds.simworld import checks, cycle, reports, saving
-from worlds.simworld.blueprint import Blueprint, Code
+from worlds.frames import Curve, Frame, View
+from worlds.simulations import BaseSimulation, Code
+from worlds.simworld import checks, cycle, pictures, reports, saving
+from worlds.simworld.blueprint import Blueprint
 from worlds.simworld.body import retire
 from worlds.simworld.deliberation import Deliberation
 from worlds.simworld.engine import HISTORY_RING, Engine
 from worlds.simworld.heredity import Heredity
 from worlds.simworld.records import Records
-from worlds.simworld.scenario import MAX_CYCLES, Scenario
+from worlds.simworld.scenario import Scenario
 from worlds.simworld.slots import ALL_SENSES, Cause, Role
+from worlds.simworld.step_mode import SimWorldStepMode
 from worlds.simworld.tasks import Forage
 from worlds.simworld.world import Event
 
 _ENTITY_CYCLES_AT_ONCE = 500_000  # a fraction of a second, so that an interrupt is noticed
 
 
-class Simulation:
-    """Make one from a scenario, and `run` it. Running it again continues it."""
+class Simulation(BaseSimulation):
+    title = "SimWorld"
+    layers = pictures.LAYERS
 
     def __init__(
         self,
@@ -40,8 +43,7 @@ class Simulation:
         """`code` is a module or a mapping, with the functions that the scenario names."""
         self.blueprint = scenario if isinstance(scenario, Blueprint) else Blueprint(scenario, code)
         self.scenario = self.blueprint.scenario
-        seed = self.scenario.seed if seed is None else seed
-        self.seed = secrets.randbelow(10**9) if seed is None else int(seed)
+        self.seed = self.scenario.seed_for(seed)
         self.engine = Engine(self.blueprint)
         self.engine.reset(self.seed)
         self.dice = Dice(derive_seed(self.seed, "python"))
@@ -50,8 +52,6 @@ class Simulation:
         self.heredity = Heredity(self)
         self.records = Records(self)
         self.history = np.zeros((HISTORY_RING, len(self.blueprint.kinds)), np.int32)
-        self.stopped: str | None = None
-        """Why it stopped before its time, if it did."""
         self.finished_up_to = 0
         self._is_running = self.is_broken = False
         if start:
@@ -76,37 +76,23 @@ class Simulation:
 
     @property
     def remaining(self) -> int | None:
-        """The cycles until the scenario ends, unless a function ends it."""
         return None if self.blueprint.quitif else max(self.scenario.quitif - self.cycle, 0)
 
-    def run(self, cycles: int | None = None, should_stop: Callable[[], object] | None = None) -> Self:
-        """Run `cycles` more, or by default until the scenario's `quitif`."""
-        if cycles is not None and not (isinstance(cycles, int | np.integer) and 0 <= cycles <= MAX_CYCLES):
-            raise InputError(f"cycles = {cycles!r}: should be a whole number from 0 to {MAX_CYCLES:,}")
+    @property
+    def has_ended(self) -> bool:
+        return bool(self.blueprint.quitif(self)) if self.blueprint.quitif else self.remaining == 0
+
+    def advance(self, most: int) -> None:
         if self._is_running or self.is_broken:
             raise InputError("the simulation is in the middle of a cycle, or an error left it there")
-        quitif = self.blueprint.quitif if cycles is None else None
-        target = self.cycle + (
-            cycles if cycles is not None else MAX_CYCLES if quitif else self.remaining or 0
-        )
-        self.stopped = None
-        while self.cycle < target and not self.stopped and not (quitif and quitif(self)):
-            if should_stop and should_stop():
-                self.stopped = "interrupted"
-                break
-            first = self.cycle + 1
-            most = (
-                1
-                if quitif
-                else min(HISTORY_RING, 1 + _ENTITY_CYCLES_AT_ONCE // (1 + self.engine.store.count()))
-            )
-            try:
-                self._advance(min(target, self.cycle + most, self.records.next_cycle()))
-            finally:
-                self._extend_history(first)
-            if self.cycle >= first:
-                self.records.take_timed()
-        return self
+        first = self.cycle + 1
+        most = min(most, HISTORY_RING, 1 + _ENTITY_CYCLES_AT_ONCE // (1 + self.engine.store.count()))
+        try:
+            self._advance(min(self.cycle + most, self.records.next_cycle()))
+        finally:
+            self._extend_history(first)
+        if self.cycle >= first:
+            self.records.take_timed()
 
     def _extend_history(self, first: int) -> None:
         if self.cycle >= len(self.history):
@@ -248,11 +234,45 @@ class Simulation:
             retire(*(array.view(np.recarray)[index] for array, index in arrays), Cause.REMOVED)  # type: ignore[call-arg]
             self._depart(entity)
 
-    def sense_everything(self) -> None:
+    def prepare_to_be_seen(self) -> None:
         """Compute every sense from now on, for display. It changes nothing that agents do."""
         self.engine.needs |= ALL_SENSES
 
+    def slots_of(self, entity: Any) -> list[str]:
+        return ["kind", "rulesystem", *self.blueprint.layout.public()]
+
+    def frame(self, view: View) -> Frame:
+        return pictures.picture(self, view)
+
+    def step_mode(self, film: Any) -> SimWorldStepMode:
+        return SimWorldStepMode(film)
+
     # Results
+
+    def curves(self) -> list[Curve]:
+        kinds = self.blueprint.kinds
+        shown = {
+            name: counts for name, counts in self.populations().items() if kinds[name].role != Role.OBSTACLE
+        }
+        return [Curve(name, kinds[name].colour, counts) for name, counts in shown.items()]
+
+    @property
+    def survivors(self) -> dict[str, int]:
+        return {
+            name: count for name, count in self.alive.items() if self.blueprint.kinds[name].role == Role.AGENT
+        }
+
+    def facts(self) -> dict[str, Any]:
+        return super().facts() | {"statistics": self.statistics(), "balance": self.balance()}
+
+    def files(self) -> dict[str, str]:
+        suffix = "html" if self.scenario.format == "html" else "txt"
+        texts = {f"report.{suffix}": self.report() + "\n", "populations.csv": self.populations_csv()}
+        if self.records:
+            texts["records.csv"] = reports.records_csv(self)
+        if self.heredity.lineage:
+            texts["lineage.csv"] = reports.lineage_csv(self)
+        return texts
 
     @property
     def trace(self) -> list[tuple[int, str, str, str]]:

@@ -97,7 +97,7 @@ class SimWorldTask(Task):
         return outcomes
 
     def film(self, lineup: Lineup, case: Sequence[int]) -> Film:
-        from worlds.simworld.film import SimulationFilm
+        from worlds.films import SimulationFilm
         from worlds.simworld.simulation import Simulation
 
         return SimulationFilm(Simulation(_blueprint(self), case[0], start=False).start({EVOLVED: lineup[0]}))

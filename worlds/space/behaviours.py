@@ -2,10 +2,12 @@
 
 import dis
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.core.errors import NumbaError
 from numba.extending import intrinsic, register_jitable
 
@@ -22,7 +24,7 @@ _MARK = "_evoworlds_compiled"
 
 def compiled(function: Function) -> Function:
     """Have a behaviour, or a helper of one, run compiled. From Python it is still the plain function."""
-    register_jitable(boundscheck=True)(function)
+    register_jitable(boundscheck=True, error_model="python")(function)
     setattr(function, _MARK, {})
     return function
 
@@ -31,39 +33,63 @@ def is_compiled(function: object) -> bool:
     return hasattr(function, _MARK)
 
 
-def address_of(function: Behaviour, layout: Layout) -> int:
-    """Where the machine code of a `compiled` behaviour begins, for entities with these slots."""
-    versions = getattr(function, _MARK)
-    if layout.dtype not in versions:
+def address_of(functions: Sequence[Any], layout: Layout, entry: Any = None, *arrays: np.dtype[Any]) -> int:
+    """Where the machine code begins of a `compiled` behaviour, or of an `entry` that calls several.
+
+    It takes an entity with these slots, and then an array of each of `arrays`.
+    """
+    versions, function = getattr(functions[0], _MARK), functions[0] if entry is None else inline(entry)
+    if (
+        key := (layout.dtype, *(cell.cell_contents for cell in getattr(entry, "__closure__", ())))
+    ) not in versions:
 
         def call(agent: Any) -> None:
             function(agent)
 
-        try:
-            versions[layout.dtype] = numba.njit(numba.void(numba.from_dtype(layout.dtype)))(call)
-        except KeyError as error:  # how Numba reports a field that a record lacks
-            uses = (step.positions for step in dis.get_instructions(function) if step.argval == error.args[0])
-            line = next((place.lineno for place in uses if place), None)
-            raise _uncompilable(function, line, unknown("slot", error.args[0], layout.public())) from None
-        except NumbaError as error:
-            raise _explain(function, str(error)) from None
-    (result,) = versions[layout.dtype].overloads.values()
+        def call_with_array(agent: Any, array: Any) -> None:
+            function(agent, array)
+
+        types = (numba.from_dtype(layout.dtype), *(numba.from_dtype(dtype)[::1] for dtype in arrays))
+        with explained(functions, layout):
+            versions[key] = numba.njit(numba.void(*types))(call_with_array if arrays else call)
+    (result,) = versions[key].overloads.values()
     return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 
 
-def _explain(function: Behaviour, report: str) -> InputError:
+@contextmanager
+def explained(functions: Sequence[Any], layout: Layout) -> Iterator[None]:
+    """Turn a failure to compile any of the user's `functions` into a short error at their line."""
+    try:
+        yield
+    except KeyError as error:  # how Numba reports a field that a record lacks
+        uses = (
+            (function, step.positions.lineno)
+            for function in functions
+            for step in dis.get_instructions(function)
+            if step.argval == error.args[0] and step.positions
+        )
+        raise _uncompilable(
+            *next(uses, (functions[0], None)), unknown("slot", error.args[0], layout.public())
+        ) from None
+    except NumbaError as error:
+        raise _explain(functions, str(error)) from None
+
+
+def _explain(functions: Sequence[Any], report: str) -> InputError:
     """Numba's report of several screens, cut to the cause and the user's line."""
     lines = [line.strip() for line in re.sub(r"\x1b\[\d+m", "", report).splitlines()]
     failures = [at for at, line in enumerate(lines) if "Failed in nopython" in line]
     cause = re.sub(
         r" with fields \(.*|Record\(.*", "", lines[min(failures[-1] + 1, len(lines) - 1) if failures else 0]
     )
-    code = function.__code__
-    places = (re.fullmatch(r'File "(.*)", line (\d+):', line) for line in lines)
-    line = next(
-        (m[2] for m in places if m and code.co_filename.endswith(m[1].lstrip("./"))), code.co_firstlineno
-    )
-    return _uncompilable(function, line, cause[:200])
+    for place in filter(None, (re.fullmatch(r'File "(.*)", line (\d+):', line) for line in lines)):
+        for function in functions:
+            code = function.__code__
+            if code.co_filename.endswith(place[1].lstrip("./")) and int(place[2]) in (
+                n for *_, n in code.co_lines()
+            ):
+                return _uncompilable(function, place[2], cause[:200])
+    return _uncompilable(functions[0], None, cause[:200])
 
 
 def _uncompilable(function: Behaviour, line: object, cause: object) -> InputError:
@@ -72,17 +98,21 @@ def _uncompilable(function: Behaviour, line: object, cause: object) -> InputErro
 
 
 def _generate_call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    types = [signature.args[1]]
+    types = list(signature.args[1:])
     function = builder.inttoptr(
         arguments[0], context.call_conv.get_function_type(numba.void, types).as_pointer()
     )
-    return context.call_conv.call_function(builder, function, numba.void, types, [arguments[1]])[0].is_ok
+    return context.call_conv.call_function(builder, function, numba.void, types, arguments[1:])[0].is_ok
 
 
 call_at: Callable[[int, Any], bool] = intrinsic(
     lambda typing, address, agent: (numba.boolean(numba.int64, agent), _generate_call)
 )
 """For kernels: call the behaviour at an address, and return whether it ended without an exception."""
+call_with: Callable[[int, Any, Any], bool] = intrinsic(
+    lambda typing, address, agent, array: (numba.boolean(numba.int64, agent, array), _generate_call)
+)
+"""The same, with an array too."""
 
 
 @inline

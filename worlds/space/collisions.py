@@ -52,11 +52,26 @@ def _circle_entry(way: complex, step: complex, radius: float) -> float:
 @inline
 def rectangle_entry(way: complex, step: complex, half_width: float, half_height: float) -> float:
     """When a moving point first lies in an upright rectangle."""
-    enters, leaves = 0.0, 1.0
+    enters, leaves = _passage(way, step, half_width, half_height)
+    return max(enters, 0.0) if max(enters, 0.0) <= min(leaves, 1.0) else math.inf
+
+
+@inline
+def edge_crossing(way: complex, step: complex, half: float) -> float:
+    """When a moving point first meets an edge of an upright square, from outside or from inside."""
+    enters, leaves = _passage(way, step, half, half)
+    time = enters if enters >= 0 else leaves
+    return time if enters <= leaves and 0 <= time <= 1 else math.inf
+
+
+@inline
+def _passage(way: complex, step: complex, half_width: float, half_height: float) -> tuple[float, float]:
+    """When a point on the whole line enters the rectangle and leaves it; in the wrong order if it misses."""
+    enters, leaves = -math.inf, math.inf
     for centre, speed, half in ((way.real, step.real, half_width), (way.imag, step.imag, half_height)):
         if speed != 0:
             near, far = (centre - half) / speed, (centre + half) / speed
             enters, leaves = max(enters, min(near, far)), min(leaves, max(near, far))
         elif abs(centre) > half:
-            return math.inf
-    return enters if enters <= leaves else math.inf
+            return math.inf, -math.inf
+    return enters, leaves

@@ -43,9 +43,20 @@ def direction(heading: float) -> complex:
 
 
 @inline
+def signed_angle(vector: complex) -> float:
+    """Degrees from +x towards +y, from -180 to 180; 0 for no vector."""
+    return math.atan2(vector.imag, vector.real + 0.0) * (180 / math.pi)
+
+
+@inline
 def offset(space: Space, source: complex, target: complex) -> complex:
     """The shortest way between two points of the space."""
-    way = target - source
+    return nearest_way(space, target - source)
+
+
+@inline
+def nearest_way(space: Space, way: complex) -> complex:
+    """The shortest way to the same place, for a way of less than one and a half times round."""
     if space.edges != TORUS:
         return way
     return complex(_nearest_image(way.real, space.width), _nearest_image(way.imag, space.height))

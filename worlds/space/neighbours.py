@@ -58,6 +58,13 @@ def stage(grid: Grid, at: complex, radius: float, row: int, tag: int) -> None:
 
 
 @inline
+def restage(grid: Grid, index: int, at: complex, tag: int) -> None:
+    """Change a staged point for the next `sort`. Until then, searches find it as it was."""
+    point = grid.staged[np.uint64(index)]
+    point.at, point.tag = at, tag
+
+
+@inline
 def _append(grid: Grid, points: NDArray[Any], at: complex, radius: float, row: int, tag: int) -> None:
     shape = grid.shape[0]
     point = points[np.uint64(shape.count)]
@@ -145,9 +152,10 @@ def _span(middle: float, reach: float, per_unit: float, count: int) -> tuple[int
 @inline
 def within(grid: Grid, space: Space, at: complex, reach: float) -> int:
     """Put every point at most `reach` from `at` into `grid.found`, and return how many there are."""
-    if space.edges == TORUS:
+    x, y = at.real - space.left, at.imag - space.bottom
+    if space.edges == TORUS and min(x, y, space.width - x, space.height - y) <= reach:
         return _within(grid, space, at, reach)
-    # With constant edges the compiler drops the wrapping from the innermost loop.
+    # Away from its seams a torus is a plane, for which the compiler drops the wrapping from the inner loop.
     return _within(grid, Space(PLANE, space.left, space.bottom, space.width, space.height), at, reach)
 
 

@@ -1,0 +1,110 @@
+"""Competitive coevolution with a hall of fame, after Rosin and Belew (1997)."""
+
+from collections.abc import Mapping, Sequence
+from itertools import product
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from evo.generation import Generation, finite_or_none, fitness_of, mean_scores
+from evo.searches.base import SearchState
+from evo.searches.generational import Generational
+from genomes import Controller, GenomeKind, Individual, InputError
+from genomes.dice import derive_seed
+from worlds import Cases, Task
+
+_SHARES = 16
+
+
+class Coevolution(Generational):
+    """Evolve controllers and their rivals together: each side meets the other, and its past champions."""
+
+    name: ClassVar[str] = "coevolution"
+
+    population: int = Field(100, ge=1, le=100_000, description="individuals on each side")
+    opponents: int = Field(3, ge=1, le=1000, description="of the other population, that everyone meets")
+    famous: int = Field(3, ge=0, le=1000, description="of the other side's hall of fame, that everyone meets")
+
+    def check(self, task: Task, genome: GenomeKind) -> None:
+        if task.rival() is None:
+            raise InputError(f"search {self.name!r} needs a task with a rival, such as pursuit or evasion")
+
+    def episodes_each(self, cases: int) -> Any:
+        return None
+
+    def step(self, state: SearchState | None, generation: Generation) -> SearchState:
+        """`halls` hold each side's best of every generation, and `validations` their scores on the task."""
+        task, species, rival = generation.task, generation.species, generation.task.rival()
+        assert rival
+        if state:
+            data = state.data
+            rivals = [generation.enter(species.from_json(genome)) for genome in data["rivals"]]
+            for one, fitness in zip(rivals, data["fitnesses"], strict=True):
+                one.fitness.wvalues = (-np.inf if fitness is None else fitness,)
+            sides = [self.breed(state.population, generation), self.breed(rivals, generation)]
+        else:
+            data = {"halls": [[], []], "validations": [[], []], "seed": generation.dice.getrandbits(63)}
+            sides = [generation.found(self.population), generation.create(self.population)]
+        halls, validations = list[Any](), list[Any]()
+        for side, own_task in reversed(list(enumerate((task, rival)))):
+            past = data["halls"][1 - side]
+            famous = past[-1:] + generation.dice.sample(
+                past[:-1], min(max(self.famous - 1, 0), len(past[:-1]))
+            )
+            opponents = [*map(species.from_json, famous[: self.famous])]
+            opponents += generation.dice.choices(
+                sides[1 - side], k=self.opponents + self.famous - len(opponents)
+            )
+            self._evaluate(own_task, sides[side], opponents, generation)
+            best = max(sides[side], key=fitness_of)
+            fixed = own_task.draw(own_task.validation_cases, derive_seed(data["seed"], side), "training")
+            validation = mean_scores(own_task.evaluate([species.compile(best)], fixed)["score"])[0]
+            generation.episodes += len(fixed)
+            halls.insert(0, [*data["halls"][side], species.to_json(best)])
+            validations.insert(0, [*data["validations"][side], finite_or_none(float(validation))])
+        rivals_now = {
+            "rivals": [*map(species.to_json, sides[1])],
+            "fitnesses": [finite_or_none(fitness_of(one)) for one in sides[1]],
+        }
+        return SearchState(
+            sides[0], {"halls": halls, "validations": validations, "seed": data["seed"]} | rivals_now
+        )
+
+    def _evaluate(
+        self, task: Task, side: list[Individual], opponents: list[Individual], generation: Generation
+    ) -> None:
+        """The generation's cases are dealt out among the opponents."""
+        cases, compile = generation.cases, generation.species.compile
+        each = max(1, len(cases) // len(opponents))
+        hands = [cases[(first := at * each % len(cases)) : first + each] for at in range(len(opponents))]
+        lineups = [*map(compile, side)]
+        meetings = [([compile(opponent)], hand) for opponent, hand in zip(opponents, hands, strict=True)]
+        scores = generation.map(
+            lambda one: task.meet(lineups, one[0] * len(lineups), one[1])["score"], meetings
+        )
+        generation.record(side, np.hstack(scores))
+
+    def other_controllers(
+        self, task: Task, genome: GenomeKind, state: SearchState
+    ) -> Mapping[str, Controller]:
+        rival, scores = task.rival(), state.data["validations"][1]
+        assert rival
+        best = max(range(len(scores)), key=lambda at: -np.inf if scores[at] is None else scores[at])
+        stored = genome.species(rival.roles).from_json(state.data["halls"][1][best])
+        return {"rival": rival.claim(Controller(genome, rival.roles, stored))}
+
+
+def tournament(task: Task, ours: Sequence[Any], theirs: Sequence[Any], cases: Cases, map_: Any) -> Any:
+    """The mean score of each of our line-ups against each of theirs."""
+    pairs = list(product(ours, theirs))
+    shares = [pairs[share::_SHARES] for share in range(min(_SHARES, len(pairs)))]
+    means = np.empty(len(pairs))
+    for share, scores in enumerate(
+        map_(
+            lambda some: task.meet([one for one, _ in some], [other for _, other in some], cases)["score"],
+            shares,
+        )
+    ):
+        means[share::_SHARES] = scores.mean(axis=1)
+    return means.reshape(len(ours), len(theirs))

@@ -1,0 +1,24 @@
+"""CSV in which text stays text."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Any
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading '."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in chain([header], rows))
+    return text.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return f"'{value}" if value.lstrip(" ").startswith(_FORMULA_STARTS) else value
+    if isinstance(value, complex):
+        return f"[{value.real!r}, {value.imag!r}]"
+    return float(value) if isinstance(value, float) else value

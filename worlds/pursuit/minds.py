@@ -1,0 +1,130 @@
+"""Let an entity deliberate: as a built-in kind, as a user's compiled one, or by a genome."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from genomes.bytecode import ACTION_MASK, BRANCHES
+from genomes.interpreter import decide
+from genomes.jit import helper, inline
+from worlds.pursuit.agents import (
+    Flocker,
+    Follower,
+    ModelPredator,
+    ReactivePredator,
+    Runner,
+    Shadower,
+    thinking_of,
+)
+from worlds.pursuit.interface import ACTIONS, DISTANCE_UNIT, TURN_UNIT
+from worlds.pursuit.perception import EVERYTHING, perceive
+from worlds.pursuit.slots import BOID, LIGHT, OBSTACLE, PREDATOR, Mind
+from worlds.pursuit.state import Brains, State, entity_at
+from worlds.pursuit.steering import dodge
+from worlds.space.behaviours import call_with
+from worlds.space.geometry import scaled, signed_angle
+
+flock = inline(thinking_of(Flocker))
+_run, _follow, _shadow, _react, _model = (
+    helper(thinking_of(kind)) for kind in (Runner, Follower, Shadower, ReactivePredator, ModelPredator)
+)
+_model_cost, _model_deliberate = ModelPredator.target_cost, ModelPredator.deliberate
+_react_deliberate = ReactivePredator.deliberate
+_STRAIGHT, _CIRCLE, _LEFT, _RIGHT, _FLEE, _DODGE, _CHASE, _INTERCEPT, _FORECAST = range(len(ACTIONS))
+_FEW = 32  # with so few entities, looking at them all is quickest
+
+
+@inline
+def think(state: State, brains: Brains, row: int) -> bool:
+    """Returns False if a user's compiled method raised an exception."""
+    agent = entity_at(state.table, row)
+    if agent.mind == Mind.COMPILED:
+        ended = call_with(agent.brain, agent, state.percepts[: perceive(state, row, math.inf, EVERYTHING)])
+        return ended and math.isfinite(agent.turn + agent.wanted_speed + agent.x + agent.y + agent.heading)
+    if agent.mind == Mind.GENOME:
+        _obey_genome(state, brains, row)
+    elif agent.mind == Mind.MODEL and agent.with_extensions:
+        _model(agent, state.percepts[: perceive(state, row, math.inf, 1 << BOID | 1 << OBSTACLE)])
+    elif agent.mind != Mind.RUNNER or agent.with_extensions:
+        _seek(state, row)
+    return True
+
+
+@helper
+def _seek(state: State, row: int) -> None:
+    """Look twice as far each time, until nothing farther could be a better target."""
+    agent, space = entity_at(state.table, row), state.space
+    sought = PREDATOR if agent.mind == Mind.RUNNER else BOID if agent.mind >= Mind.REACTIVE else LIGHT
+    reach, whole = math.inf, min(space.width + space.height, agent.sight)
+    if len(state.table) > _FEW or not state.counts[sought]:
+        reach = math.sqrt(space.width * space.height / state.counts[sought]) if state.counts[sought] else 0.0
+    while True:
+        agent.turn, agent.wanted_speed = 0.0, agent.speed
+        percepts = state.percepts[: perceive(state, row, reach, 1 << sought)]
+        if agent.mind == Mind.MODEL:
+            target = _model(agent, percepts)
+            closing = agent.forward_max + state.clock[0].fastest
+            is_settled = target >= 0 and _model_cost(agent, percepts[target]) * closing < reach
+        elif agent.mind == Mind.REACTIVE:
+            is_settled = _react(agent, percepts) >= 0
+        elif agent.mind == Mind.RUNNER:
+            is_settled = _run(agent, percepts) >= 0
+        else:
+            is_settled = (
+                _follow(agent, percepts) if agent.mind == Mind.FOLLOWER else _shadow(agent, percepts)
+            ) >= 0
+        if is_settled or reach >= whole or not reach:
+            return
+        reach *= 2
+
+
+@helper
+def _obey_genome(state: State, brains: Brains, row: int) -> None:
+    """In a duel, where there is one other animal."""
+    agent, percepts = (
+        entity_at(state.table, row),
+        state.percepts[: perceive(state, row, math.inf, EVERYTHING)],
+    )
+    other, rocks = -1, 0j
+    for index in range(len(percepts)):
+        if percepts[index].category != OBSTACLE:
+            other = index
+        else:
+            rocks += scaled(percepts[index].way, DISTANCE_UNIT / max(percepts[index].distance, 1.0) ** 2)
+    if other < 0:
+        return
+    _read_sensors(agent, percepts[other], rocks, brains.readings[:, 0])
+    program = brains.batch.words[brains.batch.starts[agent.brain] :]
+    decide(program, brains.minds, row, 1, brains.readings, brains.lane, brains.bench)
+    agent.wanted_speed = agent.forward_max
+    if program[BRANCHES] == 1:
+        agent.turn = signed_angle(brains.minds.outputs[row])
+    else:
+        _take(agent, np.int64(brains.minds.entries[row] & ACTION_MASK), percepts, other)
+
+
+@inline
+def _read_sensors(agent: Any, other: Any, rocks: complex, readings: Any) -> None:
+    """In the order of `SENSORS`."""
+    velocity, turning = scaled(other.facing, other.speed / agent.forward_max), other.turn_rate / TURN_UNIT
+    readings[0], readings[1] = scaled(other.way, 1 / DISTANCE_UNIT), velocity
+    readings[2], readings[3], readings[4] = scaled(velocity * 1j, turning), rocks, 1
+    readings[5], readings[6] = other.distance / DISTANCE_UNIT, turning
+
+
+@inline
+def _take(agent: Any, action: Any, percepts: Any, other: int) -> None:
+    if action == _CHASE:
+        _react_deliberate(agent, percepts, other)
+    elif action == _INTERCEPT or action == _FORECAST:
+        agent.with_extensions = action == _FORECAST
+        _model_deliberate(agent, percepts, other)
+    elif action == _DODGE:
+        dodge(agent, percepts[other])
+    elif action == _FLEE:
+        agent.turn = signed_angle(-percepts[other].way)
+    elif action == _LEFT or action == _RIGHT:
+        agent.turn = min(agent.max_turn, 90.0) * (1 if action == _RIGHT else -1)
+    elif action == _CIRCLE:
+        agent.turn = agent.swerve

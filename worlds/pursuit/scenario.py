@@ -1,0 +1,112 @@
+"""How a pursuit world begins. The kernels are imported late, to keep imports quick."""
+
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from genomes import InputError
+from genomes.dice import derive_seed
+from genomes.errors import located, unknown
+from genomes.spelling import hyphenated
+from worlds.simulations import MAX_CYCLES, BaseScenario, Code, names_in
+
+if TYPE_CHECKING:
+    from worlds.pursuit.agents import Agent
+    from worlds.pursuit.simulation import Simulation
+
+MAX_ENTITIES = 2_000_000
+
+
+class World(BaseScenario):
+    """A torus, and its entities in the order that they move."""
+
+    model: ClassVar[str] = "pursuit"
+
+    width: float = Field(500, ge=1, le=1e9)
+    height: float = Field(500, ge=1, le=1e9)
+    cycles: int = Field(1000, ge=0, le=MAX_CYCLES)
+    time: float = Field(100, ge=0, description="milliseconds that a frame stays on the screen")
+    debug: bool = Field(False, description="name the rocks and lights too")
+    logfile: str | None = None
+    entities: list[Any] = Field(default_factory=list, max_length=MAX_ENTITIES)
+    """Agents, or tables with an `element` and its settings."""
+    runnable: bool = True
+    recording: Any = Field(None, exclude=True, repr=False)
+    """A log's later states. They are played back unless the world is runnable."""
+
+    def agents(self, code: Code = None) -> list["Agent"]:
+        from worlds.pursuit.agents import Agent, kinds_by_element
+
+        kinds, agents = kinds_by_element(names_in(code)), []
+        for place, entity in enumerate(self.entities):
+            if isinstance(entity, Agent):
+                agents.append(entity)
+                continue
+            with located(f"entities.{place}"):
+                if not isinstance(entity, Mapping) or "element" not in entity:
+                    raise InputError("should be an agent, or a table with an element")
+                settings = dict(entity)
+                element = settings.pop("element")
+                if (kind := element if isinstance(element, type) else kinds.get(hyphenated(element))) is None:
+                    raise unknown("element", element, kinds)
+                agents.append(kind(**settings))
+        return agents
+
+    def start(self, seed: int | None = None, code: Code = None) -> "Simulation":
+        from worlds.pursuit.simulation import Playback, Simulation
+
+        kind = Simulation if self.runnable else Playback
+        return kind.of_agents(self, self.agents(code), self.seed_for(seed))
+
+    def to_table(self, names: bool = True) -> dict[str, Any]:
+        def plain(entity: Any) -> Any:
+            table = {"element": type(entity)} | entity.given if hasattr(entity, "given") else entity
+            is_class = isinstance(table, Mapping) and isinstance(table.get("element"), type)
+            return table | {"element": table["element"].element} if names and is_class else table
+
+        kept = {} if names or self.recording is None else {"recording": self.recording}
+        return (
+            BaseScenario.to_table(self.replace(entities=[]))
+            | {"entities": [*map(plain, self.entities)]}
+            | kept
+        )
+
+
+class Flock(BaseScenario):
+    """Any number of flockers at one density, with a few rocks and lights."""
+
+    model: ClassVar[str] = "flock"
+
+    boids: int = Field(200, ge=1, le=MAX_ENTITIES // 2)
+    density: float = Field(0.01, ge=1e-9, le=1e6, description="boids to a square unit")
+    rocks: float = Field(3, ge=0, le=500, description="to each thousand boids")
+    lights: float = Field(3, ge=0, le=500, description="to each thousand boids")
+    cycles: int = Field(1000, ge=0, le=MAX_CYCLES)
+    flocker: dict[str, Any] = Field(default_factory=dict, description="changes to every boid's settings")
+
+    def start(self, seed: int | None = None, code: Code = None) -> "Simulation":
+        from worlds.pursuit.agents import Flocker, Light, Rock
+        from worlds.pursuit.simulation import Simulation
+
+        with located("flocker"):
+            small: dict[str, Any] = {"size": 2, "speed": 1, "forward_max": 1, "max_turn": 20, "cw": 0.5}
+            boid = Flocker(**small | {"detection": 10, "separation": 4, "clearance": 10} | self.flocker)
+        counts = [self.boids, *(math.ceil(share * self.boids / 1000) for share in (self.rocks, self.lights))]
+        side = max(math.sqrt(self.boids / self.density), 1)
+        world = World(width=side, height=side, cycles=self.cycles, time=33)
+        simulation = Simulation.of_agents(
+            world, [boid, Rock(size=5), Light(size=3)], self.seed_for(seed), counts
+        )
+        draws, records = (
+            np.random.default_rng(derive_seed(simulation.seed, "flock")),
+            simulation.store.records,
+        )
+        x, y = draws.uniform(0, side, (2, len(records)))
+        # Neighbours in the file start as neighbours in the world, which keeps a large flock in the cache.
+        order = np.lexsort((x, y // 100, records["kind_index"]))
+        records["x"], records["y"] = x[order], y[order]
+        records["heading"][: self.boids] = draws.uniform(0, 360, self.boids)
+        return simulation

@@ -1,0 +1,270 @@
+"""A running pursuit world, and the playback of a log."""
+
+from collections import namedtuple
+from collections.abc import Callable, Sequence
+from itertools import count
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genomes import InputError
+from genomes.errors import unknown
+from worlds.frames import Curve, Frame, Shape, View
+from worlds.pursuit import stepping, xml_logs
+from worlds.pursuit.agents import BUILT_IN_METHODS, METHODS, Agent, thinking_of
+from worlds.pursuit.perception import perceive_all
+from worlds.pursuit.scenario import World
+from worlds.pursuit.slots import BOID, LAYOUT, PERCEPT, PREDATOR, Mind
+from worlds.pursuit.state import new_brains, new_state
+from worlds.simulations import BaseSimulation
+from worlds.space.behaviours import address_of, is_compiled
+from worlds.space.entities import Entity, Store
+from worlds.space.geometry import offset
+from worlds.space.slots import Layout
+
+Percept = namedtuple("Percept", PERCEPT.names or ())  # type: ignore[misc]
+_ENTITY_STEPS_AT_ONCE = 1_000_000
+_MOST_DRAWN, _MOST_NAMED = 20_000, 50
+_MOST_KILLS_REPORTED = 20
+
+
+class _Living(Entity):
+    __slots__ = ()
+    element: ClassVar[str]
+    number: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.element}{self.number}"
+
+
+class Simulation(BaseSimulation):
+    title = "Pursuit"
+    layers = ("names", "targets")
+
+    def __init__(
+        self, world: World, kinds: Sequence[type[Agent]], layout: Layout, table: Any, seed: int
+    ) -> None:
+        self.scenario, self.kinds, self.seed = world, list(kinds), seed
+        self.pace = 1000 / max(world.time, 1)
+        self.state, self.brains = new_state(table, world.width, world.height), new_brains()
+        self.store = Store(layout, table, table.__len__)
+        self.after_step: list[Callable[[], None]] = []
+        self._views: dict[int, Any] = {}
+        self._classes = [self._living_class(kind) for kind in kinds]
+        self._thinking = [*map(thinking_of, kinds)]
+        self._plain_rows = np.flatnonzero(self.store.records["mind"] == Mind.PYTHON).tolist()
+
+    @classmethod
+    def of_agents(
+        cls, world: World, agents: Sequence[Agent], seed: int, copies: Sequence[int] | None = None
+    ) -> Self:
+        kinds = list(dict.fromkeys(type(agent) for agent in agents))
+        own = {
+            name: slot for kind in kinds for name, slot in kind.attributes.items() if name not in LAYOUT.slots
+        }
+        layout = Layout([*LAYOUT.slots.values(), *own.values()]) if own else LAYOUT
+        templates = np.array([_template(kind, at, layout, world) for at, kind in enumerate(kinds)])
+        places = np.repeat([kinds.index(type(agent)) for agent in agents], copies or 1).astype(int)
+        table = layout.new_table(len(places))
+        np.take(templates.reshape(-1, layout.width), places, axis=0, out=table, mode="clip")
+        records, ends = table.view(layout.dtype)[:, 0], np.cumsum(copies or [1] * len(agents)).tolist()
+        columns = {name: records[name] for name in layout.slots}
+        for agent, first, last in zip(agents, [0, *ends], ends, strict=False):
+            for name, value in agent.settings().items():
+                columns[name][first:last] = value
+        records["id"] = records["number"] = np.arange(1, len(records) + 1)
+        if any("id" in agent.given for agent in agents):
+            records["number"] = _numbers(agents)
+        records["heading"] %= 360
+        return cls(world, kinds, layout, table, seed)
+
+    def _living_class(self, kind: type[Agent]) -> type[Any]:
+        """Its instances are views of a row, and have the methods of `kind`."""
+        space = self.state.space
+        members = {
+            "element": kind.element,
+            "way_to": lambda me, point: offset(space, complex(me.x, me.y), point),
+        }
+        return type(kind.__name__, (_Living.with_slots(self.store.layout), kind), members)
+
+    @property
+    def cycle(self) -> int:
+        return int(self.state.clock[0]["step"])
+
+    @property
+    def remaining(self) -> int:
+        return max(self.scenario.cycles - self.cycle, 0)
+
+    def advance(self, most: int) -> None:
+        self._move_on(
+            1
+            if self.after_step or self._plain_rows
+            else min(most, 1 + _ENTITY_STEPS_AT_ONCE // (1 + len(self.state.table)))
+        )
+        for hook in self.after_step:
+            hook()
+
+    def _move_on(self, steps: int) -> None:
+        if self._plain_rows:
+            stepping.look_round(self.state)
+        for row in self._plain_rows:
+            if (agent := self.at(row)).alive:
+                self._think_plainly(agent)
+        if not stepping.advance(self.state, self.brains, steps, 0):
+            # Compiled code has no traceback, so the plain method must fail again to show the user's line.
+            self._think_plainly(agent := self.at(int(self.state.clock[0]["culprit"])))
+            raise InputError(f"a compiled method of {agent.name} failed in step {self.cycle + 1}")
+
+    def _think_plainly(self, agent: Any) -> None:
+        agent.turn, agent.wanted_speed = 0.0, agent.speed
+        self._thinking[agent.kind_index](agent, self._percepts(agent.row))
+
+    def _percepts(self, row: int) -> list[Any]:
+        return [*map(Percept._make, self.state.percepts[: perceive_all(self.state, row)].tolist())]
+
+    def percepts(self, entity: Any) -> list[Any]:
+        """What it would perceive now."""
+        stepping.look_round(self.state)
+        return self._percepts(entity.row)
+
+    def at(self, row: int) -> Any:
+        if row not in self._views:
+            self._views[row] = self._classes[self.store.records[row]["kind_index"]](self.store, row)
+        return self._views[row]
+
+    def entities(self, kind: str | None = None) -> list[Any]:
+        if kind is not None and kind not in (elements := [one.element for one in self._classes]):
+            raise unknown("kind", kind, elements)
+        living = map(self.at, np.flatnonzero(self.store.records["alive"]).tolist())
+        return [one for one in living if kind in (None, one.element)]
+
+    def slots_of(self, entity: Any) -> list[str]:
+        return list(entity.attributes)
+
+    @property
+    def kills(self) -> list[dict[str, Any]]:
+        """The step of each, the victim's `id` and `kind`, and the id of its killer, as `by`."""
+        kills, records = self.state.kills[: self.state.clock[0]["kills"]].tolist(), self.store.records
+        return [
+            {
+                "step": step,
+                "id": int(records[victim]["number"]),
+                "kind": self.kinds[records[victim]["kind_index"]].element,
+            }
+            | {"by": None if killer < 0 else int(records[killer]["number"])}
+            for step, victim, killer in kills
+        ]
+
+    def populations(self) -> dict[str, NDArray[Any]]:
+        kills, indices = self.state.kills[: self.state.clock[0]["kills"]], self.store.records["kind_index"]
+        counts: dict[str, Any] = {}
+        for at, first in enumerate(np.bincount(indices, minlength=len(self.kinds))):
+            deaths = np.bincount(kills["step"][indices[kills["victim"]] == at], minlength=self.cycle + 1)
+            counts[self._classes[at].element] = (
+                counts.get(self._classes[at].element, 0) + first - np.cumsum(deaths)
+            )
+        return counts
+
+    @property
+    def survivors(self) -> dict[str, int]:
+        animals = {kind.element for kind in self.kinds if kind.seen_as in (BOID, PREDATOR)}
+        return {kind: count for kind, count in self.alive.items() if kind in animals}
+
+    def curves(self) -> list[Curve]:
+        colours = {
+            kind.element: "#"
+            + "".join(f"{min(int(kind.attributes[part].default.real), 200):02x}" for part in "rgb")
+            for kind in self._classes
+        }
+        return [Curve(name, colours[name], counts) for name, counts in self.populations().items()]
+
+    def frame(self, view: View) -> Frame:
+        records, shapes = self.store.records, list[Shape]()
+        if "targets" in view.layers:
+            records["debug"] = True
+        rows = np.flatnonzero(records["alive"])
+        is_named = len(rows) <= _MOST_NAMED or "names" in view.layers
+        for entity in map(self.at, rows[:: 1 + len(rows) // _MOST_DRAWN].tolist()):
+            shapes += entity.draw() or ()
+            label = (
+                entity.name
+                if is_named and (entity.category in (BOID, PREDATOR) or self.scenario.debug)
+                else ""
+            )
+            shapes.append(
+                Shape("ring", entity.x, entity.y, entity.size / 2, "", label=label, owner=entity.row)
+            )
+        details, focus = "", next((complex(s.x, s.y) for s in shapes if s.form == "arrow"), 0j)
+        if view.selected is not None and (one := self.at(view.selected)).alive:
+            details = (
+                f"{one.name}: x {one.x:.0f}, y {one.y:.0f}, heading {one.heading:.0f}, speed {one.speed:g}"
+            )
+        curves = self.curves()
+        counts = ", ".join(f"{curve.name} {curve.values[-1]:g}" for curve in curves)
+        bounds = 0, 0, self.scenario.width, self.scenario.height
+        return Frame(bounds, shapes, f"step {self.cycle}", counts, curves, details, (focus.real, focus.imag))
+
+    def facts(self) -> dict[str, Any]:
+        return super().facts() | {"kills": self.kills}
+
+    def report(self) -> str:
+        kills = self.kills
+        lines = [
+            f"step {kill['step']}: {kill['kind']} {kill['id']} died"
+            + f", by {kill['by']}" * (kill["by"] is not None)
+            for kill in kills[:_MOST_KILLS_REPORTED]
+        ]
+        more = [f"... and {len(kills) - len(lines):,} more"] * (len(kills) > len(lines))
+        return "\n".join([super().report(), *lines, *more])
+
+    def files(self) -> dict[str, str]:
+        return super().files() | {"world.xml": xml_logs.world_text(self)}
+
+
+class Playback(Simulation):
+    """The states of a log, in place of the rules."""
+
+    title = "Pursuit log"
+
+    @property
+    def remaining(self) -> int:
+        return len(self.scenario.recording or ()) - self.cycle
+
+    def _move_on(self, steps: int) -> None:
+        records, clock = self.store.records, self.state.clock[0]
+        order = np.argsort(records["number"])
+        if not self.remaining:
+            self.stopped = "the log has ended"
+        for updates, killed in (self.scenario.recording or ())[self.cycle : self.cycle + steps]:
+            clock["step"] += 1
+            rows = order[np.searchsorted(records["number"], updates[:, 0], sorter=order)]
+            for name, values in zip(xml_logs.UPDATED, updates.T[1:], strict=True):
+                records[name][rows] = np.where(np.isnan(values), records[name][rows], values)
+            for row in order[np.searchsorted(records["number"], killed, sorter=order)]:
+                records["alive"][row], self.state.kills[clock["kills"]] = False, (clock["step"], row, -1)
+                clock["kills"] += 1
+
+
+def _template(kind: type[Agent], index: int, layout: Layout, world: World) -> Any:
+    own = [method for method in (getattr(kind, name) for name in METHODS) if method not in BUILT_IN_METHODS]
+    values = {name: slot.default for name, slot in kind.attributes.items()}
+    values |= {"kind_index": index, "category": kind.seen_as, "torus": complex(world.width, world.height)}
+    values |= {"mind": kind.built_in, "eats_lights": kind.built_in == Mind.FLOCKER}
+    if own and all(map(is_compiled, own)):
+        values |= {"mind": Mind.COMPILED, "brain": address_of(own, layout, thinking_of(kind), PERCEPT)}
+    elif own:
+        values["mind"] = Mind.PYTHON
+    return layout.row(values)
+
+
+def _numbers(agents: Sequence[Agent]) -> list[int]:
+    """The ids that are given, and for the rest the free ones from 1."""
+    taken: set[int] = set()
+    for number in (agent.given["id"] for agent in agents if "id" in agent.given):
+        if number in taken:
+            raise InputError(f"two entities have id {number}")
+        taken.add(number)
+    free = (number for number in count(1) if number not in taken)
+    return [agent.given["id"] if "id" in agent.given else next(free) for agent in agents]

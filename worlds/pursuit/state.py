@@ -1,0 +1,68 @@
+"""The arrays of one pursuit world."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genomes.batch import Batch, new_bench, new_minds, pack
+from genomes.interpreter import Bench, Minds
+from worlds.pursuit.interface import SENSORS
+from worlds.pursuit.slots import GONE, LAYOUT, PERCEPT
+from worlds.space.geometry import TORUS, Space
+from worlds.space.neighbours import Grid, new_grid
+from worlds.space.records import Table, record_reader
+
+entity_at = record_reader(LAYOUT)
+
+CLOCK = np.dtype([("step", "i8"), ("kills", "i8"), ("culprit", "i8"), ("fastest", "f8"), ("moved", "f8")])
+"""`fastest` is the highest speed as the step began, and `moved` the longest move in it so far."""
+KILL = np.dtype([("step", "i8"), ("victim", "i8"), ("killer", "i8")])
+
+
+class State(NamedTuple):
+    """Entities keep their rows, in the order of the file, when they die."""
+
+    space: Space
+    table: Table
+    clock: NDArray[Any]
+    counts: NDArray[np.int64]  # the living of each category
+    kills: NDArray[Any]
+    grid: Grid
+    aheads: NDArray[np.complex128]  # by row
+    facings: NDArray[np.complex128]  # the same as the step began, by point of the grid
+    thinkers: NDArray[np.int64]
+    percepts: NDArray[Any]
+
+
+class Brains(NamedTuple):
+    """Genomes' programs. The entity in row n has mind n."""
+
+    batch: Batch
+    bench: Bench
+    minds: Minds
+    readings: NDArray[np.complex128]
+    lane: NDArray[np.uint16]
+
+
+def new_state(table: Table, width: float, height: float) -> State:
+    count = len(table)
+    return State(
+        Space(TORUS, 0.0, 0.0, float(width), float(height)),
+        table,
+        np.zeros(1, CLOCK),
+        np.zeros(GONE + 1, np.int64),
+        np.empty(count, KILL),
+        new_grid(count),
+        np.empty(count, np.complex128),
+        np.empty(count, np.complex128),
+        np.empty(count, np.int64),
+        np.empty(count, PERCEPT),
+    )
+
+
+def new_brains(codes: Sequence[bytes] = ()) -> Brains:
+    batch = pack(codes)
+    bench, minds = new_bench(batch, 1, np.complex128), new_minds(batch, 2, np.complex128)
+    return Brains(batch, bench, minds, np.zeros((len(SENSORS), 1), np.complex128), np.zeros(1, np.uint16))

@@ -1,0 +1,102 @@
+"""A step: everyone decides from the same state, and then each moves in the order of the file."""
+
+import numpy as np
+
+from genomes.jit import helper, inline, kernel
+from worlds.pursuit.minds import flock, think
+from worlds.pursuit.motion import face, move, reach_of, steer
+from worlds.pursuit.perception import EVERYTHING, glance
+from worlds.pursuit.slots import BOID, GONE, Mind
+from worlds.pursuit.state import Brains, State, entity_at
+from worlds.space.geometry import confine
+from worlds.space.neighbours import sort, stage, unsort, within
+from worlds.space.records import prepare_row
+
+_HOT_LINES, _LOOK_AHEAD = 5, 4
+
+
+@kernel
+def look_round(state: State) -> None:
+    """Make the grid ready for `perceive_all`."""
+    _index(state, _take_stock(state)[1])
+
+
+@kernel
+def advance(state: State, brains: Brains, steps: int, until_a_kill: int) -> bool:
+    """Returns False, with the clock's `culprit` set, if a user's compiled method raised an exception."""
+    clock = state.clock[0]
+    thinkers, usual_range = _take_stock(state)
+    for _ in range(steps):
+        _index(state, usual_range)
+        for row in state.thinkers[:thinkers]:
+            if entity_at(state.table, row).alive and not think(state, brains, row):
+                clock.culprit = row
+                return False
+        clock.step, clock.moved = clock.step + 1, 0.0
+        _move_all(state)
+        clock.fastest = clock.moved
+        if until_a_kill and clock.kills:
+            break
+    return True
+
+
+@helper
+def _take_stock(state: State) -> tuple[int, float]:
+    """Python may have changed anything. Returns the number of thinkers, and the usual range of a search."""
+    thinkers, ranges, clock = 0, 0.0, state.clock[0]
+    unsort(state.grid, False)
+    for category in range(len(state.counts)):
+        state.counts[category] = 0
+    clock.fastest = 0.0
+    for row in range(len(state.table)):
+        agent = entity_at(state.table, row)
+        at, tag = (
+            confine(state.space, complex(agent.x, agent.y), 0.0),
+            agent.category if agent.alive else GONE,
+        )
+        agent.x, agent.y = at.real, at.imag
+        if agent.mind != Mind.PYTHON:  # which has decided already
+            agent.wanted_speed = agent.speed
+        face(agent)
+        stage(state.grid, at, agent.size / 2, row, tag)
+        state.aheads[row], clock.fastest = agent.ahead, max(clock.fastest, abs(agent.speed))
+        state.counts[tag] += 1
+        state.thinkers[thinkers] = row
+        thinkers += agent.mind > Mind.PYTHON
+        ranges += agent.detection if agent.mind == Mind.FLOCKER else 0.0
+    return thinkers, ranges / max(len(state.table), 1)
+
+
+@inline
+def _index(state: State, usual_range: float) -> None:
+    sort(state.grid, state.space, usual_range)
+    for index in range(len(state.table)):
+        state.facings[index] = state.aheads[np.uint64(state.grid.points[index].row)]
+
+
+@helper
+def _move_all(state: State) -> None:
+    """A flocker needs only the grid to decide, so it does that here, while its row is in the cache."""
+    for row in range(len(state.table)):
+        prepare_row(state.table, row + _LOOK_AHEAD, _HOT_LINES)
+        agent = entity_at(state.table, row)
+        if not agent.alive:
+            continue
+        flocks, reach = agent.mind == Mind.FLOCKER, 0.0
+        if flocks:
+            reach = max(agent.detection, agent.separation, agent.clearance)
+            speed = max(abs(agent.speed), agent.forward_max)
+        else:
+            steer(agent)
+            speed = agent.speed
+        found = 0
+        if flocks or speed != 0:
+            found = within(
+                state.grid, state.space, complex(agent.x, agent.y), max(reach, reach_of(state, speed))
+            )
+        if flocks:
+            count, present = glance(state, agent, row, found, EVERYTHING)
+            found *= present != 1 << BOID  # among boids alone, there is nothing to hit
+            flock(agent, state.percepts[:count])
+            steer(agent)
+        move(state, agent, row, found)

@@ -1,0 +1,84 @@
+"""Write a world, or the log of a run, in the course's XML."""
+
+import re
+from typing import TYPE_CHECKING, Any, TextIO
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from worlds.pursuit.simulation import Simulation
+
+NAMESPACE = "http://perceptualscience.rutgers.edu/flocking"
+UPDATED = ("x", "y", "heading", "speed")
+_OUR_OWN = ("sight",)
+
+
+def attribute_name(slot: str) -> str:
+    return "with-extensions" if slot == "with_extensions" else re.sub("_(.)", lambda m: m[1].upper(), slot)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value).lower().strip("()")
+
+
+def _opening(simulation: "Simulation", runnable: bool) -> str:
+    world = simulation.scenario
+    settings = {"width": world.width, "height": world.height, "time": world.time, "runnable": runnable}
+    attributes = " ".join(f'{name}="{_text(value)}"' for name, value in settings.items())
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n<world xmlns="{NAMESPACE}" {attributes}>\n'
+
+
+def _entities(simulation: "Simulation", indent: str) -> str:
+    records, lines = simulation.store.records, []
+    places = {name: place for place, name in enumerate(records.dtype.names or ())}
+    forms = [
+        [(attribute_name(name), places[name], slot) for name, slot in kind.attributes.items()]
+        for kind in simulation.kinds
+    ]
+    for row in records[records["alive"] != 0].tolist():
+        kind = row[places["kind_index"]]
+        attributes = " ".join(
+            f'{name}="{_text(type(slot.default)(row[place]))}"'
+            for name, place, slot in forms[kind]
+            if name not in _OUR_OWN or row[place] != slot.default
+        )
+        lines.append(
+            f'{indent}<{simulation.kinds[kind].element} id="{row[places["number"]]}" {attributes}/>\n'
+        )
+    return "".join(lines)
+
+
+def world_text(simulation: "Simulation") -> str:
+    """The world as it stands, as a file to run."""
+    return f"{_opening(simulation, True)}{_entities(simulation, '  ')}</world>\n"
+
+
+class Log:
+    """Writes each step as it is run. The state that it begins with is step 0."""
+
+    def __init__(self, simulation: "Simulation", file: TextIO) -> None:
+        self._simulation, self._file, self._first = simulation, file, simulation.cycle
+        self._living = np.flatnonzero(simulation.store.records["alive"])
+        file.write(
+            f'{_opening(simulation, False)}  <state step="0">\n{_entities(simulation, "    ")}  </state>\n'
+        )
+        simulation.after_step.append(self._write_step)
+
+    def _write_step(self) -> None:
+        records = self._simulation.store.records
+        rows = zip(*(records[name][self._living].tolist() for name in ("number", *UPDATED)), strict=True)
+        updates = "".join(
+            f'    <update id="{n}" x="{x}" y="{y}" heading="{h}" speed="{s}"/>\n' for n, x, y, h, s in rows
+        )
+        lives = records["alive"][self._living] != 0
+        kills = "".join(f'  <kill id="{number}"/>\n' for number in records["number"][self._living[~lives]])
+        self._file.write(
+            f'  <state step="{self._simulation.cycle - self._first}">\n{updates}  </state>\n{kills}'
+        )
+        self._living = self._living[lives]
+
+    def close(self) -> None:
+        self._simulation.after_step.remove(self._write_step)
+        self._file.write("</world>\n")

@@ -1,0 +1,167 @@
+"""Read the course's XML: world files and logs."""
+
+import logging
+import math
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from xml.sax import ContentHandler, SAXParseException
+
+import numpy as np
+from defusedxml import DefusedXmlException, sax
+
+from genomes import InputError
+from genomes.errors import located, shorten, unknown
+from genomes.files import read_bytes
+from genomes.spelling import hyphenated
+from worlds.pursuit.agents import Agent, kinds_by_element
+from worlds.pursuit.scenario import MAX_ENTITIES, World
+from worlds.pursuit.xml_logs import UPDATED
+from worlds.simulations import Code, names_in
+
+_WORLD: dict[str, type] = {
+    "width": float,
+    "height": float,
+    "time": float,
+    "logfile": str,
+    "runnable": bool,
+    "debug": bool,
+}
+_PARENTS = {
+    "world": "",
+    "defaults": "world",
+    "state": "world",
+    "kill": "world state",
+    "wait": "world state",
+    "update": "state",
+}
+_FLAGS = {"true": True, "1": True, "false": False, "0": False}
+
+
+def read_world(path: Path, code: Code = None) -> World:
+    reader = _Reader(path, kinds_by_element(names_in(code)))
+    try:
+        sax.parseString(read_bytes(path), reader)
+    except SAXParseException as error:
+        raise InputError(f"line {error.getLineNumber()}: not valid XML: {error.getMessage()}") from None
+    except DefusedXmlException:
+        raise InputError(f"line {reader.line}: XML entities and external references are not read") from None
+    except InputError as error:
+        raise InputError(f"line {reader.line}: {error}") from None
+    except (LookupError, ValueError) as error:  # an encoding that the parser lacks
+        raise InputError(f"line 1: cannot read the XML: {error}") from None
+    recording = [
+        (np.array(updates).reshape(-1, 1 + len(UPDATED)), killed) for updates, killed in reader.steps
+    ]
+    return World(**reader.settings, entities=reader.agents, recording=recording or None)
+
+
+def _plain(name: str) -> str:
+    return re.sub("[-_]", "", name).lower()
+
+
+def _value(name: str, text: str, kind: type) -> Any:
+    word = text.strip().lower()
+    try:
+        if kind is str or kind is bool:
+            return text if kind is str else _FLAGS[word]
+        number = complex(word) if kind is complex else float(word)
+        if not math.isfinite(abs(number)) or (kind is int and number != int(number.real)):
+            raise ValueError
+        return kind(number)
+    except (ValueError, KeyError):
+        wanted = {bool: "true or false", int: "a whole number"}.get(kind, "a number")
+        raise InputError(f"{name} = {shorten(text)}: should be {wanted}") from None
+
+
+class _Reader(ContentHandler):
+    def __init__(self, path: Path, kinds: Mapping[str, type[Agent]]) -> None:
+        super().__init__()
+        self.settings: dict[str, Any] = {}
+        self.agents: list[Agent] = []
+        self.steps: list[tuple[list[float], list[int]]] = []
+        self._path, self._kinds, self._open = path, kinds, [""]
+        self._defaults: dict[str, dict[str, Any]] = {}
+        self._types: dict[str, dict[str, tuple[str, type]]] = {}
+        self._ids: set[int] = set()
+        self._warned: set[str] = set()
+        self._states = 0
+
+    @property
+    def line(self) -> int | None:
+        return self._locator.getLineNumber()  # type: ignore[attr-defined,no-any-return]
+
+    def startElement(self, name: str, attrs: Any) -> None:
+        element, parent = hyphenated(name.rpartition(":")[2]), self._open[-1]
+        if element not in _PARENTS and element not in self._kinds:
+            raise unknown("element", name, [*self._kinds, *_PARENTS])
+        allowed = _PARENTS.get(element, "world defaults" + " state" * (self._states <= 1))
+        if parent not in allowed.split(" ") or (
+            element in self._kinds and self.steps and parent != "defaults"
+        ):
+            raise InputError(
+                f"<{name}> cannot stand {f'in <{parent}> here' if parent else 'outside <world>'}"
+            )
+        self._open.append(element)
+        if element == "world":
+            self.settings = self._read(element, attrs, _WORLD)
+            World(**self.settings)
+        elif element == "state":
+            self._begin_state(attrs)
+        elif element in ("update", "kill"):
+            self._note(element, attrs)
+        elif element in self._kinds:
+            self._enter(element, attrs, parent == "defaults")
+
+    def endElement(self, name: str) -> None:
+        self._open.pop()
+
+    def _read(self, element: str, attributes: Any, types: Mapping[str, type]) -> dict[str, Any]:
+        if element not in self._types:
+            self._types[element] = {_plain(name): (name, kind) for name, kind in types.items()}
+        known, values = self._types[element], {}
+        for name, text in attributes.items():
+            if found := known.get(name) or known.get(_plain(name)):
+                values[found[0]] = _value(name, text, found[1])
+            elif ":" not in name and name != "xmlns" and f"{element} {name}" not in self._warned:
+                self._warned.add(f"{element} {name}")
+                message = f"{self._path}: line {self.line}: <{element}> has no attribute {shorten(name)}"
+                logging.getLogger("evoworlds").warning(f"{message}; it is ignored.")
+        return values
+
+    def _enter(self, element: str, attributes: Any, is_default: bool) -> None:
+        kind = self._kinds[element]
+        types = (
+            {}
+            if element in self._types
+            else {name: type(slot.default) for name, slot in kind.attributes.items()}
+        )
+        values = self._defaults.get(element, {}) | self._read(element, attributes, types | {"id": int})
+        with located(f"<{element}>"):
+            agent = kind(**values)
+        if is_default:
+            self._defaults[element] = {name: value for name, value in values.items() if name != "id"}
+            return
+        if values.get("id") in self._ids:
+            raise InputError(f"two entities have id {values['id']}")
+        if len(self.agents) == MAX_ENTITIES:
+            raise InputError(f"a world holds at most {MAX_ENTITIES:,} entities")
+        self._ids |= {values["id"]} if "id" in values else set()
+        self.agents.append(agent)
+
+    def _begin_state(self, attributes: Any) -> None:
+        if (step := self._read("state", attributes, {"step": int}).get("step", self._states)) != self._states:
+            raise InputError(f"expected step {self._states}, not {step}")
+        self.steps += [([], [])] * bool(self._states)
+        self._states += 1
+
+    def _note(self, element: str, attributes: Any) -> None:
+        values = self._read(element, attributes, {"id": int} | dict.fromkeys(UPDATED, float))
+        if not self.steps or values.get("id") not in self._ids:
+            raise InputError(f"<{element}> should name the id of a living entity, after step 0")
+        if element == "kill":
+            self._ids.remove(values["id"])
+            self.steps[-1][1].append(values["id"])
+        else:
+            self.steps[-1][0].extend(values.get(name, math.nan) for name in ("id", *UPDATED))
