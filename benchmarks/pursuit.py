@@ -51,9 +51,7 @@ def scale():
             statistics.median(ours(2000, seed, shuffled) for seed in range(9)),
             ours(200_000, 1, shuffled),
         )
-        print(
-            f"{shuffled=}: {small:.0f} ns at 2,000, {large:.0f} at 200,000; {large / small:.2f}x"
-        )
+        print(f"{shuffled=}: {small:.0f} ns at 2,000, {large:.0f} at 200,000; {large / small:.2f}x")
 
 
 def evolution():

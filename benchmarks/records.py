@@ -25,7 +25,8 @@ def plain_score(controller):
 
 def report(name, controller, seconds):
     print(
-        f"{name}: {evo.score(controller).mean:.4f}, plain {plain_score(controller):.4f},", f"size {controller.size}, {seconds:.0f} s"
+        f"{name}: {evo.score(controller).mean:.4f}, plain {plain_score(controller):.4f},",
+        f"size {controller.size}, {seconds:.0f} s",
     )
 
 

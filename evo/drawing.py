@@ -62,7 +62,7 @@ def draw(frame: Frame, view: View, side: int, focus: Point | None = None) -> Ima
         (shape for shape in frame.shapes if shape.owner is not None and shape.owner == view.selected), None
     )
     x, y = (chosen.x, chosen.y) if chosen else focus or frame.focus
-    span = max(_MAGNIFIED_SHARE * side / whole.scale, 3)
+    span = max(_MAGNIFIED_SHARE * side / whole.scale, min(3, (frame.bounds[2] - left) / 2))
     close = Lens(x - span / 2, y - span / 2, small / span, small, small)
 
     world = _draw_part(frame, whole, "names" in view.layers, chosen)
@@ -146,15 +146,16 @@ def _draw_curves(curves: Sequence[Curve], width: int, height: int) -> Image.Imag
         return image
     steps = max(len(curve.values) for curve in shown)
     picked = np.linspace(0, steps - 1, min(steps, width)).astype(int)
-    highest = max(1, *(curve.values.take(picked, mode="clip").max() for curve in shown))
+    heights = np.nan_to_num([curve.values.take(picked, mode="clip") for curve in shown], posinf=0, neginf=0)
+    lowest, highest = min(0, heights.min()), max(0, heights.max()) or 1
     left, top, right, bottom = 30, 12 + 13 * len(shown), width - 8, height - 18
     pen.line((left, top, left, bottom, right, bottom), _FAINT)
-    texts = [(f"{highest:g}", 3, top - 6, _INK), ("0", 3, bottom - 8, _INK)]
+    texts = [(f"{highest:.4g}", 3, top - 6, _INK), (f"{lowest:.4g}", 3, bottom - 8, _INK)]
     texts.append((str(steps - 1), right - _stencil(str(steps - 1)).width, bottom + 2, _INK))
     for number, curve in enumerate(shown):
         xs = left + picked / max(steps - 1, 1) * (right - left)
         pen.line(
-            np.column_stack([xs, bottom - curve.values.take(picked, mode="clip") / highest * (bottom - top)])
+            np.column_stack([xs, bottom - (heights[number] - lowest) / (highest - lowest) * (bottom - top)])
             .ravel()
             .tolist(),
             curve.colour,

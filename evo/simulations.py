@@ -52,6 +52,7 @@ def simulate(
     check_destinations(scenario, gif, log, out)
     simulation = _begin(scenario, changes, seed, code)
     interrupts = Interrupts()
+    is_endless = watch and cycles is None and hasattr(simulation, "slide")  # a model is played with
     if simulation.cycle and cycles is None and simulation.remaining == 0:
         logging.getLogger("evoworlds").warning(
             "This simulation has reached its end; give cycles to run more."
@@ -59,7 +60,7 @@ def simulate(
     with nullcontext() if step and not watch else interrupts, recording(simulation, log, out):
         if watch or step or gif:
             _show(
-                SimulationFilm(simulation, cycles, lambda: interrupts.received),
+                SimulationFilm(simulation, MAX_CYCLES if is_endless else cycles, lambda: interrupts.received),
                 layers,
                 gif,
                 watch,

@@ -4,23 +4,24 @@ import math
 import time
 import tkinter
 from collections.abc import Callable
+from functools import partial
 from tkinter import ttk
 from typing import Any
 
 from PIL import ImageTk
 
-from evo.drawing import MARGIN, Lens, Point, draw, stretch
+from evo.console import Console
+from evo.drawing import stretch
 from worlds.frames import Film, View
 
 _FRAME_SECONDS = 1 / 60
 _SPEEDS = (-3, 8)  # powers of two of the film's own pace
-_CLICK_PIXELS = 12
 
 
 class Viewer:
     """Space plays and pauses, the right arrow steps, + and - change the speed, and digits switch the layers.
 
-    A click selects what is under it, or else moves the magnified part there.
+    A click selects what is under it, or else moves the magnified part there. A turtle can be dragged.
     """
 
     def __init__(
@@ -32,7 +33,7 @@ class Viewer:
         poll: Callable[[], bool | None] | None = None,
     ) -> None:
         """`poll` is called often; it returns True if it changed the film, and False to close the window."""
-        self.film, self.selected, self.focus = film, view.selected, None
+        self.film = film
         self.playing, self.frames_drawn = playing, 0
         self._poll, self._error = poll, None
         self._owed, self._last_tick, self._is_stale = 0.0, time.perf_counter(), True
@@ -41,14 +42,21 @@ class Viewer:
         root.resizable(False, False)
         root.report_callback_exception = self._fail
         widest = int((root.winfo_screenwidth() - 60) / (stretch(film.frame(view)) + 0.5))
-        self._side = min(640, root.winfo_screenheight() - 160, widest)
+        self.console = console = Console(film, view, min(640, root.winfo_screenheight() - 220, widest))
         self._photo: ImageTk.PhotoImage | None = None
         self.picture = tkinter.Label(root, borderwidth=0, padx=0, pady=0)
-        self.picture.bind("<Button-1>", self._click)
+        self.picture.bind("<Button-1>", lambda event: self._do(console.press, event.x, event.y))
+        self.picture.bind("<B1-Motion>", lambda event: self._do(console.drag, event.x, event.y))
+        self.picture.bind("<ButtonRelease-1>", lambda event: console.release())
+        self.sliders = self._add_sliders()
 
         bar = ttk.Frame(root, padding=4)
         self.play_button = ttk.Button(bar, command=self.toggle, takefocus=False)
         self.step_button = ttk.Button(bar, text="Step", command=self.step, takefocus=False)
+        self.reset_button = ttk.Button(
+            bar, text="Reset", command=lambda: self._do(console.reset), takefocus=False
+        )
+        buttons = [self.play_button, self.step_button, *[self.reset_button] * console.is_interactive]
         self.speed = tkinter.DoubleVar(root, 0)
         self._pace_label = ttk.Label(bar, width=14)
         slider = ttk.Scale(
@@ -59,7 +67,7 @@ class Viewer:
             ttk.Checkbutton(bar, text=layer, variable=on, command=self.refresh, takefocus=False)
             for layer, on in self.layers.items()
         ]
-        for widget in (self.play_button, self.step_button, slider, self._pace_label, *switches):
+        for widget in (*buttons, slider, self._pace_label, *switches):
             widget.pack(side="left", padx=3)
         bar.pack(side="bottom", fill="x")
         self.picture.pack()
@@ -81,8 +89,8 @@ class Viewer:
         self._next = root.after(0, self._tick)
 
     @property
-    def view(self) -> View:
-        return View(frozenset(layer for layer, on in self.layers.items() if on.get()), self.selected)
+    def selected(self) -> int | None:
+        return self.console.view.selected
 
     def show(self) -> None:
         """Run until the window is closed."""
@@ -103,7 +111,7 @@ class Viewer:
 
     def step(self) -> None:
         self.playing = False
-        self.film.advance(1)
+        self.console.advance(1)
         self.refresh()
 
     def refresh(self) -> None:
@@ -112,18 +120,27 @@ class Viewer:
     def _hasten(self, doublings: int) -> None:
         self.speed.set(min(max(self.speed.get() + doublings, _SPEEDS[0]), _SPEEDS[1]))
 
-    def _click(self, event: Any) -> None:
-        frame = self.film.frame(self.view)
-        lens = Lens.whole(frame, self._side)
-        if event.x - MARGIN > lens.width or event.y - MARGIN > lens.height:
-            return
-        point: Point = lens.to_world(event.x - MARGIN, event.y - MARGIN)
-        gaps = [
-            (math.dist(point, (s.x, s.y)) - s.radius, s.owner) for s in frame.shapes if s.owner is not None
-        ]
-        gap, owner = min(gaps, default=(math.inf, None))
-        self.selected, self.focus = owner if gap * lens.scale <= _CLICK_PIXELS else None, point  # type: ignore[assignment]
+    def _do(self, action: Callable[..., object], *arguments: Any) -> None:
+        action(*arguments)
         self.refresh()
+
+    def _add_sliders(self) -> dict[str, tkinter.Scale]:
+        bar, scales = ttk.Frame(self.root, padding=4), {}
+        for at, (name, low, high, value) in enumerate(self.console.sliders()):
+            step = 1 if isinstance(value, int) else 10 ** math.floor(math.log10((high - low) / 100 or 1))
+            scale = tkinter.Scale(
+                bar, label=name, from_=low, to=high, resolution=step, orient="horizontal", length=180
+            )
+            scale.set(value)
+            scale.grid(row=at // 4, column=at % 4)
+            # Tk reports its own rounding of the first value as a move.
+            moved = partial(self._slide, name, {scale.get(): value})
+            scale["command"], scales[name] = moved, scale
+        bar.pack(side="bottom", fill="x")
+        return scales
+
+    def _slide(self, name: str, exact: dict[float, float], text: str) -> None:
+        self._do(self.console.slide, name, exact.get(float(text), float(text)))
 
     def _tick(self) -> None:
         began, pace = time.perf_counter(), self.film.pace * 2 ** self.speed.get()
@@ -136,7 +153,7 @@ class Viewer:
         self._last_tick = began
         if steps := int(self._owed):
             self._owed -= steps
-            self.film.advance(steps)
+            self.console.advance(steps)
         if steps or answer or self._is_stale:
             self._draw()
         self.play_button["text"] = "Pause" if self.playing else "Play"
@@ -146,8 +163,9 @@ class Viewer:
         )
 
     def _draw(self) -> None:
-        view = self.view
-        image = draw(self.film.frame(view), view, self._side, self.focus)
+        layers = frozenset(layer for layer, on in self.layers.items() if on.get())
+        self.console.view = self.console.view._replace(layers=layers)
+        image = self.console.picture()
         if self._photo is None:
             self.picture["image"] = self._photo = ImageTk.PhotoImage(image, master=self.root)
         self._photo.paste(image)

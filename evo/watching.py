@@ -9,7 +9,7 @@ from typing import Any
 from evo.histories import History
 from evo.loop import Callback
 from evo.run import Run
-from evo.windows import needing_a_window
+from evo.windows import in_notebook, needing_a_window
 
 _SECONDS_BETWEEN_FRAMES = 0.25
 _WORK_PER_FRAME = 10  # drawing takes about a tenth of the run's time at most
@@ -21,9 +21,8 @@ Show = Callable[[Run, bool], None]
 @contextmanager
 def live_curves() -> Iterator[Sequence[Callback]]:
     """Closing the window leaves the run going."""
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     with ExitStack() as held:
-        show = _in_notebook() if hasattr(shell, "kernel") else held.enter_context(_in_window())
+        show = _in_notebook() if in_notebook() else held.enter_context(_in_window())
         due = 0.0
 
         def update(run: Run) -> None:

@@ -1,5 +1,6 @@
 """Open a window, where there is a display."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -9,6 +10,10 @@ from worlds.frames import Film, View
 
 class NoDisplay(InputError):
     pass
+
+
+def in_notebook() -> bool:
+    return "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
 
 
 @contextmanager
@@ -28,7 +33,15 @@ def needing_a_window(advice: str) -> Iterator[None]:
 def watch(
     film: Film, view: View, title: str, playing: bool = True, poll: Callable[[], bool | None] | None = None
 ) -> None:
-    """Show a film in a window until that is closed."""
+    """Show a film in a window until that is closed; or in a notebook, as a widget that outlasts the call."""
+    if in_notebook():
+        try:
+            from evo.widget import Widget
+        except ImportError:
+            raise NoDisplay(
+                'a notebook\'s viewer needs the extra, as in: pip install ".[notebook]"'
+            ) from None
+        return sys.modules["IPython"].display.display(Widget(film, view))  # type: ignore[no-any-return]
     with needing_a_window("or write a GIF, which needs no display"):
         from evo.viewer import Viewer
 

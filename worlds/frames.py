@@ -51,6 +51,13 @@ class View(NamedTuple):
     selected: int | None = None
 
 
+class Slider(NamedTuple):
+    name: str
+    low: float
+    high: float
+    value: float
+
+
 class Film(Protocol):
     """An episode or a simulation, as the viewer sees it."""
 

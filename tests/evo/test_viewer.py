@@ -76,9 +76,9 @@ def test_a_simulation_plays_pauses_steps_and_shows_one_agents_ranges(window):
     viewer.click(viewer.step_button)
     viewer.wait(lambda: simulation.cycle == 1)
     viewer.press("Right", "plus", "plus", "minus", "1")
-    viewer.wait(lambda: viewer.view.layers == {"sonar"})
+    viewer.wait(lambda: viewer.console.view.layers == {"sonar"})
     assert (simulation.cycle, viewer.speed.get()) == (2, 1)
-    assert sum(shape.form == "ring" for shape in viewer.film.frame(viewer.view).shapes) == 2
+    assert sum(shape.form == "ring" for shape in viewer.film.frame(viewer.console.view).shapes) == 2
 
     agent, lens = simulation.entity("basic_agent2"), Lens.whole(viewer.film.frame(View()), 640)
     viewer.click(
@@ -87,7 +87,7 @@ def test_a_simulation_plays_pauses_steps_and_shows_one_agents_ranges(window):
         MARGIN + (-agent.y - lens.top) * lens.scale,
     )
     viewer.wait(lambda: viewer.selected == agent.id and viewer.shows("#e09a9a") and viewer.shows("#e0a526"))
-    frame = viewer.film.frame(viewer.view)
+    frame = viewer.film.frame(viewer.console.view)
     assert [(shape.x, shape.radius) for shape in frame.shapes if shape.form == "ring"] == [(agent.x, 100)]
     assert frame.details.startswith("basic_agent2: age 2")
 

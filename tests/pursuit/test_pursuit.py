@@ -332,7 +332,9 @@ def test_a_tree_or_vector_that_faces_the_prey_is_the_reactive_predator():
             Controller.parse("toward = 1\ninertia = 0", role),
         )
     ]
-    assert scores[1] == scores[2] == pytest.approx(scores[0], rel=0.02)  # which stops when it is on top of its prey
+    assert (
+        scores[1] == scores[2] == pytest.approx(scores[0], rel=0.02)
+    )  # which stops when it is on top of its prey
 
 
 @pytest.mark.parametrize("kind", [Trees(max_nodes=20), GPAutomata(states=2), Vectors()], ids=repr)

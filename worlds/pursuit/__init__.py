@@ -6,6 +6,7 @@ from worlds.late import late_names
 from worlds.pursuit.scenario import Flock, World
 from worlds.pursuit.slots import BOID, LIGHT, OBSTACLE, PREDATOR
 from worlds.pursuit.tasks import Evasion, Pursuit
+from worlds.space.marks import compiled
 
 if TYPE_CHECKING:
     from worlds.pursuit.agents import (
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
         Shadower,
     )
     from worlds.pursuit.steering import chase, intercept
-    from worlds.space.behaviours import compiled
 
 __all__ = [
     "BOID",
@@ -50,6 +50,5 @@ __getattr__ = late_names(
     {
         "pursuit.agents": "Agent Flocker Follower Light ModelPredator ReactivePredator Rock Runner Shadower",
         "pursuit.steering": "chase intercept",
-        "space.behaviours": "compiled",
     },
 )

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from genomes import InputError
 from genomes.errors import unknown
 from genomes.jit import inline
-from genomes.spelling import hyphenated
+from genomes.spelling import kebab
 from worlds.frames import Shape
 from worlds.pursuit.slots import ATTRIBUTES, BOID, FARTHEST, FLOCKING, LAYOUT, LIGHT, OBSTACLE, PREDATOR, Mind
 from worlds.pursuit.steering import chase, dodge, forecast, intercept, round_rocks
@@ -36,7 +36,7 @@ class Agent:
     def __init_subclass__(cls) -> None:
         own = vars(cls)
         if "element" not in own:
-            cls.element = hyphenated("".join(f"-{c}" if c.isupper() else c for c in cls.__name__)).strip("-")
+            cls.element = kebab(cls.__name__)
         for name, default in own.get("slots", {}).items():
             if name in LAYOUT.slots or hasattr(cls, name) or type(default) not in (bool, int, float, complex):
                 raise InputError(

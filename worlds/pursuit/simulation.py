@@ -18,9 +18,10 @@ from worlds.pursuit.scenario import World
 from worlds.pursuit.slots import BOID, LAYOUT, PERCEPT, PREDATOR, Mind
 from worlds.pursuit.state import new_brains, new_state
 from worlds.simulations import BaseSimulation
-from worlds.space.behaviours import address_of, is_compiled
+from worlds.space.behaviours import address_of
 from worlds.space.entities import Entity, Store
 from worlds.space.geometry import offset
+from worlds.space.marks import is_compiled
 from worlds.space.slots import Layout
 
 Percept = namedtuple("Percept", PERCEPT.names or ())  # type: ignore[misc]

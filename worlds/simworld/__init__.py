@@ -6,11 +6,12 @@ from worlds.late import late_names
 from worlds.simworld.kinds import BASIC_RULESYSTEM
 from worlds.simworld.scenario import Rule, Ruleset, Scenario
 from worlds.simworld.tasks import Compete, Forage
+from worlds.space.marks import compiled
 
 if TYPE_CHECKING:
     from worlds.simworld import do
     from worlds.simworld.simulation import Simulation
-    from worlds.space.behaviours import chance, compiled
+    from worlds.space.behaviours import chance
 
 __all__ = [
     "BASIC_RULESYSTEM",
@@ -25,6 +26,4 @@ __all__ = [
     "do",
 ]
 
-__getattr__ = late_names(
-    __name__, {"simworld.simulation": "Simulation", "space.behaviours": "chance compiled"}
-)
+__getattr__ = late_names(__name__, {"simworld.simulation": "Simulation", "space.behaviours": "chance"})

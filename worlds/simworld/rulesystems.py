@@ -17,7 +17,8 @@ from worlds.simworld.rulesets import BUILT_IN, cleanup_ruleset
 from worlds.simworld.scenario import Ruleset, Scenario
 from worlds.simworld.slots import ALL_SENSES, SENSED_BY, SMELL, SONAR
 from worlds.simworld.world import STAGE, Records, StageType
-from worlds.space.behaviours import address_of, is_compiled
+from worlds.space.behaviours import address_of
+from worlds.space.marks import is_compiled
 
 
 class Stage(NamedTuple):

@@ -4,33 +4,20 @@ import dis
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
 from numba.core.errors import NumbaError
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic
 
 from genomes import InputError
 from genomes.errors import unknown
 from genomes.jit import inline
+from worlds.space.marks import register, versions_of
 from worlds.space.slots import Layout
 
 Behaviour = Callable[[Any], Any]
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-_MARK = "_evoworlds_compiled"
-
-
-def compiled(function: Function) -> Function:
-    """Have a behaviour, or a helper of one, run compiled. From Python it is still the plain function."""
-    register_jitable(boundscheck=True, error_model="python")(function)
-    setattr(function, _MARK, {})
-    return function
-
-
-def is_compiled(function: object) -> bool:
-    return hasattr(function, _MARK)
 
 
 def address_of(functions: Sequence[Any], layout: Layout, entry: Any = None, *arrays: np.dtype[Any]) -> int:
@@ -38,7 +25,7 @@ def address_of(functions: Sequence[Any], layout: Layout, entry: Any = None, *arr
 
     It takes an entity with these slots, and then an array of each of `arrays`.
     """
-    versions, function = getattr(functions[0], _MARK), functions[0] if entry is None else inline(entry)
+    versions, function = versions_of(functions[0]), functions[0] if entry is None else inline(entry)
     if (
         key := (layout.dtype, *(cell.cell_contents for cell in getattr(entry, "__closure__", ())))
     ) not in versions:
@@ -50,14 +37,14 @@ def address_of(functions: Sequence[Any], layout: Layout, entry: Any = None, *arr
             function(agent, array)
 
         types = (numba.from_dtype(layout.dtype), *(numba.from_dtype(dtype)[::1] for dtype in arrays))
-        with explained(functions, layout):
+        with explained(register(functions), layout.public()):
             versions[key] = numba.njit(numba.void(*types))(call_with_array if arrays else call)
     (result,) = versions[key].overloads.values()
     return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 
 
 @contextmanager
-def explained(functions: Sequence[Any], layout: Layout) -> Iterator[None]:
+def explained(functions: Sequence[Any], slots: Sequence[str]) -> Iterator[None]:
     """Turn a failure to compile any of the user's `functions` into a short error at their line."""
     try:
         yield
@@ -69,19 +56,30 @@ def explained(functions: Sequence[Any], layout: Layout) -> Iterator[None]:
             if step.argval == error.args[0] and step.positions
         )
         raise _uncompilable(
-            *next(uses, (functions[0], None)), unknown("slot", error.args[0], layout.public())
+            *next(uses, (functions[0], None)), unknown("slot", error.args[0], slots)
         ) from None
     except NumbaError as error:
-        raise _explain(functions, str(error)) from None
+        raise _explain(functions, slots, str(error)) from None
 
 
-def _explain(functions: Sequence[Any], report: str) -> InputError:
+def _explain(functions: Sequence[Any], slots: Sequence[str], report: str) -> InputError:
     """Numba's report of several screens, cut to the cause and the user's line."""
     lines = [line.strip() for line in re.sub(r"\x1b\[\d+m", "", report).splitlines()]
     failures = [at for at, line in enumerate(lines) if "Failed in nopython" in line]
     cause = re.sub(
         r" with fields \(.*|Record\(.*", "", lines[min(failures[-1] + 1, len(lines) - 1) if failures else 0]
     )
+    if lacking := re.match(
+        r"Unknown attribute '(\w+)' of type (turtle|world)#"
+        r"|Cannot resolve setattr: \((?:turtle|world)#\d+\)\.(\w+)",
+        cause,
+    ):
+        name = lacking[1] or lacking[3]
+        cause = (
+            f"{name} cannot be set to that"
+            if name in slots and lacking[3]
+            else str(unknown("attribute", name, slots))
+        )
     for place in filter(None, (re.fullmatch(r'File "(.*)", line (\d+):', line) for line in lines)):
         for function in functions:
             code = function.__code__

@@ -1,0 +1,97 @@
+"""The scenario and the task. The percept layer is imported late, to keep imports quick."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from genomes import Controller, Interface, Lineup, Program
+from genomes.dice import derive_seed
+from genomes.settings import Settings
+from worlds.films import SimulationFilm
+from worlds.frames import Film
+from worlds.simulations import MAX_CYCLES, BaseScenario, Code
+from worlds.task import MAX_CASES, Outcomes, Part, Task
+
+if TYPE_CHECKING:
+    from worlds.cleaners.simulation import Simulation
+
+INTERFACE = Interface(
+    sensors=("charge", "daylight", "carries", "waste_distance", "bin_distance", "station_distance"),
+    actions=("explore", "fetch", "deliver", "recharge", "patrol"),
+)
+HAND_WRITTEN = """
+0: if positive lt(charge, 0.2) then think -> 1 else think -> 2
+1: if positive lt(charge, 1) then recharge -> 1 else think -> 2
+2: if positive daylight then think -> 3 else patrol -> 0
+3: if positive carries then deliver -> 0 else think -> 4
+4: if positive lt(waste_distance, 2) then fetch -> 0 else explore -> 0
+"""
+_POINTS_FOR_A_POST = 0.25
+
+
+@functools.cache
+def hand_written() -> Controller:
+    return Controller.parse(HAND_WRITTEN, INTERFACE)
+
+
+class _Layout(Settings):
+    cleaners: int = Field(1, ge=1, le=10_000, description="cleaners, which start at the stations")
+    bins: int = Field(2, ge=1, le=1000, description="bins, which hold three pieces until the truck comes")
+    stations: int = Field(2, ge=1, le=1000, description="charging stations")
+    waste: int = Field(10, ge=0, le=1_000_000, description="pieces at the start")
+    waste_rate: float = Field(0.03, ge=0, le=1, description="chance of a new piece in a step")
+    day: int = Field(200, ge=1, description="steps of daylight")
+    night: int = Field(100, ge=0, description="steps of darkness")
+    cycles: int = Field(600, ge=0, le=MAX_CYCLES, description="steps in all")
+
+
+class CleanerWorld(BaseScenario, _Layout):
+    model: ClassVar[str] = "cleanerworld"
+
+    def start(
+        self, seed: int | None = None, code: Code = None, program: Program | None = None
+    ) -> "Simulation":
+        from worlds.cleaners.simulation import Simulation
+
+        return Simulation(self, self.seed_for(seed), program or hand_written().lineup()[0])
+
+
+class Cleaner(Task, _Layout):
+    """Choose a cleaner's goals: a point for each piece binned, and a quarter for each post by night."""
+
+    name: ClassVar[str] = "cleaner"
+    generations: ClassVar[int] = 25
+    default_genome: ClassVar[Mapping[str, Any]] = {"name": "gp-automaton", "states": 5, "max_nodes": 8}
+    default_search: ClassVar[Mapping[str, Any]] = {"name": "generational", "population": 50, "mutations": 2}
+
+    cases: int = Field(2, ge=1, le=MAX_CASES, description="fresh worlds in each generation")
+    validation_cases: int = Field(12, ge=1, le=MAX_CASES, description="fixed worlds that pick the champion")
+
+    @property
+    def roles(self) -> tuple[Interface, ...]:
+        return (INTERFACE,)
+
+    def draw(self, count: int, seed: int, part: Part = "all") -> list[int]:
+        return [derive_seed(seed, number) for number in range(count)]
+
+    def _start(self, program: Program, seed: int) -> "Simulation":
+        return CleanerWorld(**{name: getattr(self, name) for name in _Layout.model_fields}).start(
+            seed, program=program
+        )
+
+    def evaluate(self, lineups: Sequence[Lineup], cases: Sequence[int]) -> Outcomes:
+        ends = (self._start(program, seed).run() for (program,) in lineups for seed in cases)
+        counts = np.array([(end.binned, end.patrolled) for end in ends], float).reshape(
+            len(lineups), len(cases), 2
+        )
+        binned, patrolled = counts[..., 0], counts[..., 1]
+        return {"score": binned + _POINTS_FOR_A_POST * patrolled, "binned": binned, "patrolled": patrolled}
+
+    def film(self, lineup: Lineup, case: Sequence[int]) -> Film:
+        return SimulationFilm(self._start(lineup[0], case[0]))
+
+    def baselines(self) -> Mapping[str, Callable[..., Controller]]:
+        return {"hand-written": hand_written}

@@ -1,0 +1,58 @@
+"""The mark that has a user's function run compiled. It needs no Numba until something is compiled."""
+
+from collections.abc import Callable, Iterable
+from types import CodeType, ModuleType
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+_MARK = "_evoworlds_compiled"
+
+
+class Versions(dict[Any, Any]):
+    """What has been compiled of one function. A copy that is sent to another process starts with nothing."""
+
+    is_registered = False
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Versions, ()
+
+
+def compiled(function: Function) -> Function:
+    """Have a function, or a helper of one, run compiled. From Python it is still the plain function."""
+    setattr(function, _MARK, Versions())
+    return function
+
+
+def is_compiled(function: object) -> bool:
+    return hasattr(function, _MARK)
+
+
+def versions_of(function: object) -> Versions:
+    versions: Versions = getattr(function, _MARK)
+    return versions
+
+
+def register(functions: Iterable[Any]) -> list[Any]:
+    """Let compiled code call these, and the marked functions that they name. Returns all of those."""
+    from numba.extending import register_jitable
+
+    found = list(dict.fromkeys(functions))
+    for function in found:
+        if not versions_of(function).is_registered:
+            register_jitable(boundscheck=True, error_model="python", forceinline=True)(function)
+            versions_of(function).is_registered = True
+        names = _names(function.__code__)
+        values = [
+            *map(function.__globals__.get, names),
+            *(cell.cell_contents for cell in function.__closure__ or ()),
+        ]
+        values += [
+            vars(one).get(name) for one in values if isinstance(one, ModuleType | type) for name in names
+        ]
+        found += [one for one in dict.fromkeys(filter(is_compiled, values)) if one not in found]
+    return found
+
+
+def _names(code: CodeType) -> list[str]:
+    inner = (name for value in code.co_consts if isinstance(value, CodeType) for name in _names(value))
+    return [*code.co_names, *inner]

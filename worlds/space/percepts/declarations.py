@@ -1,0 +1,101 @@
+"""The types of an environment, as Python or TOML declares them. A name that is not declared is an error."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from genomes import InputError
+from genomes.errors import located, unknown
+from genomes.settings import Settings
+
+Names = Annotated[list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
+
+
+def require_known(what: str, names: Iterable[str], known: Iterable[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise unknown(what, name, known)
+
+
+def resolve(what: str, given: Any, names: Mapping[str, Any]) -> Any:
+    """A function or class, given itself or by a name that the user's code has."""
+    if callable(given):
+        return given
+    if not isinstance(given, str) or not callable(names.get(given)):
+        raise unknown(what, given, [name for name, one in names.items() if callable(one) and name[0] != "_"])
+    return names[given]
+
+
+class ComponentType(Settings):
+    beliefs: Names = Field(default_factory=list, description="each holds one fact or none")
+    beliefsets: Names = Field(default_factory=list)
+
+
+class AvatarMapping(Settings):
+    componenttype: str
+    objecttype: str
+    createavatar: bool = True
+    killavatar: bool = True
+    createcomponent: bool = False
+    killcomponent: bool = False
+
+
+class PerceptType(Settings):
+    name: str
+    objecttypes: Names = Field(default_factory=list, description="none means any")
+    componenttypes: Names = Field(default_factory=list, description="none means any")
+    properties: dict[str, Any] = Field(default_factory=dict)
+
+
+class Plugin(Settings):
+    """A percept generator or processor: "vision", "beliefs", or the user's own class."""
+
+    name: str = ""
+    componenttype: str | None = None
+    implementation: Any
+    properties: dict[str, Any] = Field(default_factory=dict)
+
+
+class ActionType(Settings):
+    name: str
+    perform: Any = Field(description="a function of the parameters and the space")
+    properties: dict[str, Any] = Field(default_factory=dict, description="defaults of the parameters")
+
+
+class Declaration(Settings):
+    edges: Literal["plane", "box", "torus"] = "box"
+    width: float = Field(1, gt=0, le=1e9)
+    height: float = Field(1, gt=0, le=1e9)
+    newest_action_only: bool = False
+    objecttypes: dict[str, dict[str, Any]] = Field(default_factory=dict, description="with their properties")
+    componenttypes: dict[str, ComponentType] = Field(default_factory=dict)
+    avatarmappings: list[AvatarMapping] = Field(default_factory=list)
+    percepttypes: list[PerceptType] = Field(default_factory=list)
+    perceptgenerators: list[Plugin] = Field(default_factory=list)
+    perceptprocessors: list[Plugin] = Field(default_factory=list)
+    actiontypes: list[ActionType] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        uses = [
+            (f"avatarmappings.{at}", [one.objecttype], [one.componenttype])
+            for at, one in enumerate(self.avatarmappings)
+        ]
+        uses += [
+            (f"percepttypes.{at}", one.objecttypes, one.componenttypes)
+            for at, one in enumerate(self.percepttypes)
+        ]
+        uses += [
+            (f"perceptprocessors.{at}", [], [one.componenttype or ""])
+            for at, one in enumerate(self.perceptprocessors)
+        ]
+        for place, objects, components in uses:
+            with located(place):
+                require_known("object type", objects, self.objecttypes)
+                require_known("component type", components, self.componenttypes)
+        for section in ("percepttypes", "actiontypes"):
+            names = [one.name for one in getattr(self, section)]
+            if twice := [name for name in names if names.count(name) > 1]:
+                raise InputError(f"{section}: {twice[0]!r} is declared twice")
+        return self

@@ -1,0 +1,67 @@
+"""What a user writes: a model's settings, its setup and its rules. The kernels are imported late."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from pydantic import Field
+
+from genomes import Parameter
+from genomes.spelling import kebab
+from worlds.simulations import MAX_CYCLES, BaseScenario, Code
+
+if TYPE_CHECKING:
+    from worlds.turtles.simulation import Simulation
+
+TURTLE = "turtle"
+"""The default of a property that refers to another turtle. It starts as nobody, who is not `alive`."""
+
+Function = Callable[..., Any]
+
+
+def slider(default: float, low: float, high: float, about: str = "") -> Any:
+    """A parameter that the viewer has a slider for, and that a task can evolve."""
+    return Field(default, ge=low, le=high, description=about, json_schema_extra={"low": low, "high": high})
+
+
+class Model(BaseScenario):
+    """Its settings that are numbers or flags are attributes of the `world` that its functions get."""
+
+    properties: ClassVar[Mapping[str, Any]] = {}
+    """Of each turtle, with their defaults: numbers, flags, complex numbers or `TURTLE`."""
+    variables: ClassVar[Mapping[str, complex]] = {}
+    """Of the world, which rules can change."""
+    rules: ClassVar[Sequence[tuple[Function | None, Function]]] = ()
+    """(condition, action), each a function of a turtle and the world. None always holds."""
+    reporters: ClassVar[Mapping[str, Function]] = {}
+    """Functions of the world, noted at each tick."""
+    turtle_reporters: ClassVar[Mapping[str, Function]] = {}
+    """Functions of a turtle and the world, noted for each turtle at each tick."""
+
+    edges: Literal["plane", "box", "torus"] = "plane"
+    width: float = Field(100, gt=0, le=1e9)
+    height: float = Field(100, gt=0, le=1e9)
+    shuffled: bool = Field(False, description="act in a new order at each tick, and not in order of who")
+    compiled: bool = Field(True, description="compile the rules, if they are all marked so")
+    max_turtles: int = Field(1_000_000, ge=1, le=20_000_000)
+    cycles: int = Field(500, ge=0, le=MAX_CYCLES)
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.model = vars(cls).get("model", kebab(cls.__name__))
+
+    def setup(self, world: Any) -> None:
+        """Make the turtles, with `world.crt(n)`. It always runs as plain Python."""
+
+    @classmethod
+    def sliders(cls) -> tuple[Parameter, ...]:
+        extras: dict[str, Any] = {name: field.json_schema_extra for name, field in cls.model_fields.items()}
+        return tuple(
+            Parameter(name, extra["low"], extra["high"], cls.model_fields[name].default)
+            for name, extra in extras.items()
+            if extra
+        )
+
+    def start(self, seed: int | None = None, code: Code = None) -> "Simulation":
+        from worlds.turtles.simulation import Simulation
+
+        return Simulation(self, self.seed_for(seed))
