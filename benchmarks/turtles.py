@@ -16,7 +16,7 @@ from worlds.space.percepts import Environment, Processor
 
 
 def mesa_current(count):
-    """The same rules and the same figure at each tick, on the ContinuousSpace that Mesa's own examples use."""
+    """The same rules and figure at each tick, on the ContinuousSpace that Mesa's own examples use."""
     import mesa
     from mesa.experimental.continuous_space import ContinuousSpace, ContinuousSpaceAgent
 

@@ -1,6 +1,8 @@
 """Evolve, score, compare, replay and plot agent controllers."""
 
+from evo.adapters import gym_env, toolbox
 from evo.catalogue import catalogue
+from evo.checks import check_genome, check_task
 from evo.comparisons import Comparison, compare
 from evo.distilling import distil
 from evo.evolution import evolve, resume, run_experiment
@@ -25,6 +27,7 @@ from evo.searches import (
     Lexicase,
     MuCommaLambda,
     MuPlusLambda,
+    OwnOperators,
     PopulationSearch,
     RandomSearch,
     Search,
@@ -55,6 +58,7 @@ __all__ = [
     "Logging",
     "MuCommaLambda",
     "MuPlusLambda",
+    "OwnOperators",
     "PopulationSearch",
     "RandomSearch",
     "Replay",
@@ -68,9 +72,12 @@ __all__ = [
     "TableRefinement",
     "TwoStage",
     "catalogue",
+    "check_genome",
+    "check_task",
     "compare",
     "distil",
     "evolve",
+    "gym_env",
     "load",
     "plot",
     "replay",
@@ -82,4 +89,5 @@ __all__ = [
     "simplify",
     "simulate",
     "study",
+    "toolbox",
 ]

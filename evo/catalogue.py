@@ -4,19 +4,18 @@ import inspect
 from pathlib import Path
 from typing import Any
 
-from evo.experiment import Logging, built_in_experiments
+from evo.experiment import Logging, built_in_experiments, options
 from evo.scenarios import built_in_scenarios
-from evo.searches import SEARCHES
 from evo.toml_files import read_toml
-from genomes import KINDS
+from evo.user_code import takes_code
 from genomes.files import read_text
 from genomes.settings import Settings
-from worlds import TASKS, Task
+from worlds import Task
 
 
 def _entry(option: type[Settings]) -> dict[str, Any]:
     settings = {
-        name: {"default": field.default, "about": field.description}
+        name: {"default": None if field.is_required() else field.default, "about": field.description}
         for name, field in option.model_fields.items()
     }
     return {"about": inspect.cleandoc(option.__doc__ or "").partition("\n")[0], "settings": settings}
@@ -36,12 +35,13 @@ def _about(scenario: Path) -> str:
     return str(read_toml(scenario)["about"])
 
 
+@takes_code
 def catalogue() -> dict[str, dict[str, dict[str, Any]]]:
     """Tasks, genomes, searches, scenarios and logging, with their settings and the tasks' baselines."""
     return {
-        "tasks": {task.name: _task_entry(task) for task in TASKS},
-        "genomes": {kind.name: _entry(kind) for kind in KINDS},
-        "searches": {search.name: _entry(search) for search in SEARCHES},
+        "tasks": {task.name: _task_entry(task) for task in options("task")},
+        "genomes": {kind.name: _entry(kind) for kind in options("genome")},
+        "searches": {search.name: _entry(search) for search in options("search")},
         "experiments": {
             name: {"about": read_text(path).partition("\n")[0].removeprefix("# "), "settings": {}}
             for name, path in built_in_experiments().items()

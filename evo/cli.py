@@ -1,9 +1,11 @@
 """The `evoworlds` command. Each subcommand is a few lines over a public function."""
 
+import inspect
 import json
 import os
 import shlex
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,6 +17,7 @@ from evo.experiment import built_in_experiments
 from evo.loading import controller_and_task
 from evo.plots import KINDS
 from evo.toml_files import parse_assignments
+from evo.user_code import takes_code
 from evo.windows import NoDisplay
 from genomes.errors import unknown
 from genomes.spelling import hyphenated
@@ -37,7 +40,7 @@ Watch = Annotated[bool, Option("--watch", help="Show the curves in a window as t
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="A Dask scheduler whose workers do the work.")
 ]
-Code = Annotated[Path | None, Option(help="A Python file with the functions that the settings name.")]
+Code = Annotated[Path | None, Option(help="A Python file with your own classes and functions.")]
 Exact = Annotated[bool, Option("--exact", help="Every case. [default: where that is quick]")]
 Cases = Annotated[int | None, Option(help="This many fresh cases.")]
 Seed = Annotated[int, Option(help="Fixes the fresh cases.")]
@@ -46,7 +49,17 @@ Sources = Annotated[list[str], Argument(help="Controllers or runs; or a study, o
 Quiet = Annotated[bool, Option("--quiet", help="Show no progress.")]
 
 
+def with_code(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the option --code."""
+    added, signature = takes_code(command), inspect.signature(command)
+    option = inspect.Parameter("code", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Code)
+    added.__signature__ = signature.replace(parameters=[*signature.parameters.values(), option])  # type: ignore[attr-defined]
+    added.__annotations__ = command.__annotations__ | {"code": Code}
+    return added
+
+
 @app.command()
+@with_code
 def run(
     experiment: Annotated[str, Argument(help="A task's name, or an experiment's name or TOML file.")],
     seed: Annotated[int | None, Option(help="Fixes the whole run. [default: a new one]")] = None,
@@ -71,6 +84,7 @@ def run(
 
 
 @app.command()
+@with_code
 def resume(
     folder: Annotated[Path, Argument(help="A run folder.")],
     changes: Set = None,
@@ -109,6 +123,7 @@ def _task(name: str | None, assignments: list[str] | None) -> dict[str, Any]:
 
 
 @app.command()
+@with_code
 def score(
     controller: Controller,
     task: Task = None,
@@ -127,6 +142,7 @@ def score(
 
 
 @app.command()
+@with_code
 def compare(
     sources: Sources,
     task: Task = None,
@@ -194,6 +210,7 @@ def study(
 
 
 @app.command()
+@with_code
 def report(
     sources: Sources,
     out: Annotated[Path | None, Option(help="The .html file. [default: report.html]")] = None,
@@ -209,20 +226,24 @@ def _home(sources: list[str]) -> Path:
 
 
 @app.command()
+@with_code
 def show(
     controller: Controller,
     table: Annotated[bool, Option("--table", help="As the table CSV.")] = False,
     dot: Annotated[bool, Option("--dot", help="For Graphviz.")] = False,
+    python: Annotated[bool, Option("--python", help="As a module with no dependencies.")] = False,
     task: Task = None,
     changes: Set = None,
 ) -> None:
-    """Print a controller as text, as a table or for Graphviz."""
-    if table and dot:
-        raise evo.InputError("give --table or --dot, not both")
-    print(evo.show(controller, _task(task, changes), "table" if table else "dot" if dot else "text"))
+    """Print a controller as text, as a table, for Graphviz or as Python."""
+    forms = [name for name, is_given in {"table": table, "dot": dot, "python": python}.items() if is_given]
+    if len(forms) > 1:
+        raise evo.InputError(f"give --{forms[0]} or --{forms[1]}, not both")
+    print(evo.show(controller, _task(task, changes), *forms))
 
 
 @app.command()
+@with_code
 def simplify(
     controller: Controller,
     out: Annotated[Path | None, Option(help="A .json, .csv or .txt file. [default: print it]")] = None,
@@ -237,6 +258,7 @@ def simplify(
 
 
 @app.command()
+@with_code
 def distil(
     controller: Controller,
     out: Annotated[Path | None, Option(help="A .json or .txt file. [default: print it]")] = None,
@@ -258,6 +280,7 @@ def distil(
 
 
 @app.command()
+@with_code
 def replay(
     controllers: Annotated[list[str], Argument(help="A controller, or several to play side by side.")],
     task: Task = None,
@@ -334,6 +357,7 @@ def simulate(
 
 
 @app.command()
+@with_code
 def plot(
     sources: Sources,
     kind: Annotated[str, Option(help=f"One of {', '.join(KINDS)}.")] = "fitness",
@@ -353,6 +377,7 @@ def plot(
 
 
 @app.command("list")
+@with_code
 def list_(
     name: Annotated[str | None, Argument(help="Only this task, genome or search.")] = None,
     as_json: Json = False,

@@ -1,11 +1,13 @@
 """Reach a Dask cluster, and evaluate on it. Dask is an extra, and is imported late."""
 
 import logging
+import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from evo.evaluation import Evaluator, Share, play
+from evo.parcels import Parcel
 from evo.versions import source_digest
 from genomes import InputError
 from worlds import Outcomes, Task
@@ -73,12 +75,16 @@ class _Call:
     """Dask would search plain arguments for its own keys and collections."""
 
     def __init__(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
-        self._function, self._arguments, self._digest = function, arguments, source_digest()
+        self._function, self._arguments, self._digest = (
+            function,
+            pickle.dumps(Parcel(arguments)),
+            source_digest(),
+        )
         self.__name__ = f"evoworlds-{function.__name__}"
 
     def __call__(self) -> Any:
         _require_same(source_digest(), self._digest, "a worker")
-        return self._function(*self._arguments)
+        return self._function(*pickle.loads(self._arguments))
 
 
 class ClusterEvaluator(Evaluator):

@@ -100,8 +100,4 @@ class Evaluator:
 def play(task: Task, share: Share) -> tuple[Outcomes, float]:
     """The outcomes, and the seconds that they took."""
     began = time.perf_counter()
-    outcomes = {name: np.asarray(values, float) for name, values in task.evaluate(*share).items()}
-    shape = len(share[0]), len(share[1])
-    if "score" not in outcomes or any(values.shape != shape for values in outcomes.values()):
-        raise InputError(f"task {task.name!r} should return a 'score', and arrays of shape {shape}")
-    return outcomes, time.perf_counter() - began
+    return task.outcomes(*share), time.perf_counter() - began

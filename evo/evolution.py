@@ -9,7 +9,7 @@ from typing import Any
 from evo import founders
 from evo.cluster import Scheduler, open_evaluator
 from evo.evaluation import Evaluator
-from evo.experiment import Experiment, Logging, require, suggest_genome
+from evo.experiment import Experiment, Logging, options, require, suggest_genome
 from evo.folder import CHANGEABLE, Checkpoint, RunFolder, refuse_differences
 from evo.interrupts import Interrupts
 from evo.loading import ControllerSource
@@ -18,15 +18,17 @@ from evo.progress import show_progress
 from evo.recorder import Recorder
 from evo.run import Run
 from evo.scores import measure
-from evo.searches import SEARCHES, Search
+from evo.searches import Search
+from evo.user_code import takes_code
 from evo.watching import live_curves
-from genomes import KINDS, GenomeKind, Individual, InputError
+from genomes import GenomeKind, Individual, InputError
 from genomes.dice import derive_seed
 from genomes.files import PathLike, read_json, write_atomically, write_json
 from genomes.settings import choose
 from worlds import Task
 
 
+@takes_code
 def evolve(
     task: Task,
     genome: GenomeKind | None = None,
@@ -51,15 +53,16 @@ def evolve(
     on. `watch` shows the curves as they grow. Ctrl-C returns the run so far.
     """
     require("task", task, Task)
-    search = search or choose(SEARCHES, task.default_search)
+    search = search or choose(options("search"), task.default_search)
     require("search", search, Search)
-    genome = genome or choose(KINDS, suggest_genome(task, search, start))
+    genome = genome or choose(options("genome"), suggest_genome(task, search, start))
     experiment = Experiment(task, genome, search, log or Logging(), seed)
     experiment = replace(experiment, search=experiment.search.replace(**search_settings))
     shown: dict[str, Any] = {"callbacks": callbacks, "progress": progress, "watch": watch}
     return run_experiment(experiment, out, start=start, workers=workers, scheduler=scheduler, **shown)
 
 
+@takes_code
 def run_experiment(
     experiment: Experiment | PathLike,
     out: PathLike | None = None,
@@ -117,6 +120,7 @@ def begin(experiment: Experiment, population: dict[str, Any] | None) -> tuple[Ru
     return run, founders.adopt(population, run) if population else []
 
 
+@takes_code
 def resume(
     folder: PathLike,
     changes: Mapping[str, Any] | None = None,
@@ -138,9 +142,10 @@ def resume(
             renamed = Experiment.load(changes["task.name"])
             if renamed.task.name != stored["task"]["name"]:
                 refuse_differences(renamed, stored, f"{files.path} holds a run")
+        allowed = (*CHANGEABLE, "code") if changes.pop("code", None) == "changed" else CHANGEABLE
         experiment = Experiment.load(files.experiment, changes).resolved()
         experiment = replace(experiment, start=stored.get("start"))
-        refuse_differences(experiment, stored, f"{files.path} holds a run", CHANGEABLE)
+        refuse_differences(experiment, stored, f"{files.path} holds a run", allowed)
         checkpoint = files.read_checkpoint()
         run = files.restore(experiment, checkpoint)
         if run.generation > (experiment.search.generations or run.generation):

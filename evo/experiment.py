@@ -12,7 +12,7 @@ from pydantic import Field
 from evo.scores import Score
 from evo.searches import SEARCHES, Search
 from evo.toml_files import beside, differing, read_toml, with_changes
-from evo.user_code import fingerprint
+from evo.user_code import classes_in_scope, fingerprint, takes_code
 from genomes import KINDS, Controller, GenomeKind, InputError
 from genomes.errors import located, unknown
 from genomes.files import FORMAT_VERSION, PathLike, check_version
@@ -51,7 +51,7 @@ class _TopLevel(Settings):
 
 def options(section: str, own: Sequence[type[Component]] = ()) -> list[Any]:
     """The classes that a section may name: those built in, and then the user's own."""
-    return [option for option in (*_SECTIONS, *own) if option.section == section]
+    return [option for option in (*_SECTIONS, *classes_in_scope(), *own) if option.section == section]
 
 
 def built_in_experiments() -> dict[str, Path]:
@@ -97,11 +97,12 @@ class Experiment:
             raise InputError(f"search.population x task.cases should be at most {_MAX_EPISODES_AT_ONCE:,}")
 
     @classmethod
+    @takes_code
     def load(cls, source: PathLike, changes: Mapping[str, Any] | None = None) -> "Experiment":
         """From a task's or experiment's name or a file, with `changes` such as {"search.population": 50}."""
-        path, names = Path(source), [task.name for task in TASKS]
-        if (name := hyphenated(source)) in names:
-            return cls.from_table(with_changes({"task": {"name": name}}, changes or {}))
+        path, names = Path(source), [task.name for task in options("task")]
+        if (name := hyphenated(source)).partition(":")[0] in names:
+            return cls.from_table(with_changes({"task": {"name": str(source)}}, changes or {}))
         path = (known := built_in_experiments()).get(name, path)
         if not path.suffix and not path.exists():
             raise unknown("task", str(source), [*names, *known])
@@ -113,19 +114,18 @@ class Experiment:
             return cls.from_table(with_changes(table, changes or {}))
 
     @classmethod
-    def from_table(cls, table: Mapping[str, Any], own: Sequence[type[Component]] = ()) -> "Experiment":
-        """`own` are the user's tasks, genomes and searches that the table may name."""
+    def from_table(cls, table: Mapping[str, Any]) -> "Experiment":
         check_version(table.get("version", FORMAT_VERSION))
         for key in table.keys() - _TopLevel.model_fields.keys():
             cls.refuse_misplaced(key)
         top = _TopLevel(**table)
-        task = choose(options("task", own), top.task)
-        search = choose(options("search", own), top.search, task.default_search)
+        task = choose(options("task"), top.task)
+        search = choose(options("search"), top.search, task.default_search)
         is_named = isinstance(top.genome, Mapping) and "name" in top.genome
         return cls(
             task,
             choose(
-                options("genome", own),
+                options("genome"),
                 top.genome,
                 {} if is_named else suggest_genome(task, search, top.start),
             ),

@@ -123,7 +123,7 @@ class RunFolder:
 
     def require_settings(self, experiment: Experiment, checkpoint: Checkpoint) -> None:
         subject = f"{self.experiment} has changed: the folder holds a run"
-        refuse_differences(experiment, checkpoint.experiment, subject, CHANGEABLE)
+        refuse_differences(experiment, checkpoint.experiment, subject, (*CHANGEABLE, "code"))
 
     def restore(self, experiment: Experiment, checkpoint: Checkpoint | None) -> Run:
         """The run as it stood at `checkpoint`."""
@@ -178,4 +178,6 @@ def refuse_differences(
     advice = "to begin from its population, give it as the start of a run in another folder"
     if differences.keys() <= set(CHANGEABLE):
         advice = "resume it to change when it stops, or choose another folder"
+    if differences.keys() == {"code"}:
+        advice = "your code has changed; to go on with it all the same, resume with --set code=changed"
     raise InputError(f"{subject} with {describe_differences(differences)}; {advice}")

@@ -1,10 +1,10 @@
 """The controllers of a population that best trade score against size."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evo.evaluation import Evaluator
-from evo.generation import FAILED, fitness_of
+from evo.generation import FAILED, fitness_of, weighted_objectives
 from evo.scores import Score, measure
 from genomes import Controller
 from genomes.dice import derive_seed
@@ -17,10 +17,14 @@ class Tradeoff(NamedTuple):
     controller: Controller
     size: int
     score: Score
+    objectives: tuple[float, ...] = ()
+    """The means of the user's own, where there are several."""
 
 
 def front_of(run: "Run", workers: int | None = None) -> list[Tradeoff]:
     """Smallest first. Fitness only picks the candidates; each is then scored as a champion is."""
+    if len(run.experiment.task.weights or ()) > 1:
+        return _front_of_objectives(run, workers)
     sound = [one for one in (*run.population, run.best) if one is not None and fitness_of(one) != FAILED]
     candidates = [
         sound[at] for at in undominated([(run.species.size(one), fitness_of(one)) for one in sound])
@@ -33,6 +37,41 @@ def front_of(run: "Run", workers: int | None = None) -> list[Tradeoff]:
             controller = run.experiment.controller(run.species.clone(one), score)
             front += [Tradeoff(controller, controller.size, score)] * (not score.failures)
     return [front[at] for at in undominated([(one.size, one.score.mean) for one in front])]
+
+
+def _front_of_objectives(run: "Run", workers: int | None) -> list[Tradeoff]:
+    """The population is judged on the validation cases, and those that none beats there are scored afresh."""
+    task, species = run.experiment.task, run.species
+    distinct = list({species.format(one): one for one in run.population}.values())
+    with Evaluator(task, workers) as evaluator:
+
+        def unbeaten(candidates: list[Any], count: int, purpose: str) -> dict[tuple[float, ...], Any]:
+            cases = task.draw(
+                count, derive_seed(run.seed, purpose), "held-out" if purpose == "front" else "training"
+            )
+            values: Any = weighted_objectives(task, evaluator([*map(species.compile, candidates)], cases))
+            is_beaten = [
+                ((values >= row).all(axis=1) & (values > row).any(axis=1)).any() or FAILED in row
+                for row in values
+            ]
+            return {
+                tuple((row / task.weights).tolist()): one
+                for row, one, out in zip(values, candidates, is_beaten, strict=True)
+                if not out
+            }
+
+        candidates = list(unbeaten(distinct, task.validation_cases, "validation").values())
+        front = []
+        for objectives, one in (
+            sorted(unbeaten(candidates, 10 * task.validation_cases, "front").items()) if candidates else ()
+        ):
+            score = measure(species.compile(one), evaluator, seed=derive_seed(run.seed, "champion"))
+            front.append(
+                Tradeoff(
+                    run.experiment.controller(species.clone(one), score), species.size(one), score, objectives
+                )
+            )
+    return front
 
 
 def undominated(points: Sequence[tuple[int, float]]) -> list[int]:

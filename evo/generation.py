@@ -11,7 +11,7 @@ from evo.evaluation import Evaluator
 from genomes import Dice, Individual
 from genomes.dice import derive_seed
 from genomes.kind import Fitness
-from worlds import Cases
+from worlds import Cases, Outcomes, Task
 
 if TYPE_CHECKING:
     from evo.run import Run
@@ -39,6 +39,8 @@ class Generation:
         """Since the search began."""
         self.episodes = 0
         self.diversity = math.nan
+        self.outcomes: Outcomes = {}
+        """Of the last `evaluate`."""
         self.map = evaluator.map
         self._evaluator = evaluator
         self._founders_ids: list[tuple[int, ...]] = [()] * len(founders)
@@ -82,7 +84,8 @@ class Generation:
     def evaluate(self, individuals: Sequence[Individual], cases: Cases | None = None) -> NDArray[np.float64]:
         """Set each fitness to the mean score on `cases` or the generation's. Returns (individuals, cases)."""
         cases = self.cases if cases is None else cases
-        scores = self._evaluator([*map(self.species.compile, individuals)], cases)["score"]
+        self.outcomes = self._evaluator([*map(self.species.compile, individuals)], cases)
+        scores = self.outcomes["score"]
         self.record(individuals, scores)
         return scores
 
@@ -98,6 +101,15 @@ def mean_scores(scores: NDArray[np.float64]) -> NDArray[np.float64]:
     with np.errstate(invalid="ignore"):
         means = scores.mean(axis=1)
     return np.where(np.isfinite(means), means, FAILED)
+
+
+def weighted_objectives(task: Task, outcomes: Outcomes) -> NDArray[np.float64] | None:
+    """Where the user's fitness has several: each line-up's means, signed so that more is better."""
+    if not task.weights or len(task.weights) < 2:
+        return None
+    return np.column_stack(
+        [mean_scores(weight * outcomes[f"objective{at}"]) for at, weight in enumerate(task.weights)]
+    )
 
 
 def finite_or_none(value: float) -> float | None:

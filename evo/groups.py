@@ -15,7 +15,7 @@ from evo.studies.running import Study
 from evo.studies.variants import folder_name
 from evo.toml_files import differing
 from genomes import Controller, InputError
-from genomes.settings import Component
+from genomes.scope import scope
 
 Source = Any
 """A controller or run; a study; a folder or list of runs; or a mapping from names to those."""
@@ -43,7 +43,7 @@ def gather(sources: Sequence[Source]) -> Entrants:
     entrants = Entrants()
     named = _named(sources)
     for name, source in named.items():
-        own = source.own if isinstance(source, Study) else ()
+        own = source.names if isinstance(source, Study) else {}
         source = source.folder if isinstance(source, Study) else source
         if isinstance(source, list | tuple):
             runs = [History.read(run, f"{name}/{label}") for label, run in _named(source).items()]
@@ -97,12 +97,13 @@ def _subfolders(path: Path) -> list[Path]:
     return sorted(child for child in path.iterdir() if child.is_dir() and not child.name.startswith("."))
 
 
-def _variant(study: StudyFolder, variant: str, name: str, own: tuple[type[Component], ...] = ()) -> Group:
+def _variant(study: StudyFolder, variant: str, name: str, own: Mapping[str, Any] | None = None) -> Group:
     group = Group(name, [])
     for replicate in study.replicates(variant):
         status = study.outcome(replicate).status
         if status == "finished":
-            group.runs.append(History.read(replicate.folder, f"{name} {replicate.number}", own))
+            with scope(own or {}):
+                group.runs.append(History.read(replicate.folder, f"{name} {replicate.number}"))
         group.failed += status == "failed"
         group.unfinished += status == "unfinished"
     return group

@@ -1,7 +1,8 @@
 """What comparisons and plots need of a run. Unlike a `Run`, it is quick to read: no population is rebuilt."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +16,7 @@ from evo.scores import Score
 from genomes import Controller, InputError
 from genomes.errors import located
 from genomes.files import PathLike
-from genomes.settings import Component
+from genomes.scope import names_in_scope, scope
 
 BUDGET_COLUMNS = {"generations": "generation", "episodes": "episodes", "seconds": "seconds"}
 
@@ -29,11 +30,11 @@ class History:
     checkpoint: Checkpoint | None = None
     score: Score | None = None
     run: Run | None = None
-    own: tuple[type[Component], ...] = ()
-    """The user's classes that the settings may name."""
+    names: Mapping[str, Any] = field(default_factory=dict)
+    """The user's code, which may be out of scope by the time that the settings are read."""
 
     @classmethod
-    def read(cls, source: Run | PathLike, name: str, own: tuple[type[Component], ...] = ()) -> "History":
+    def read(cls, source: Run | PathLike, name: str) -> "History":
         if isinstance(source, Run):
             log = np.array([tuple(row.values()) for row in source.logbook], list(LOG_COLUMNS.items()))
             folder = RunFolder(source.folder) if source.folder else None
@@ -47,15 +48,15 @@ class History:
                 raise InputError(f"{folder.experiment}: {section}.name is missing")
         log = folder.read_log(checkpoint.generation if checkpoint else 1)
         score = folder.read_score(checkpoint) if checkpoint else None
-        return cls(name, settings, log, folder, checkpoint, score, own=own)
+        return cls(name, settings, log, folder, checkpoint, score, names=names_in_scope())
 
     @cached_property
     def experiment(self) -> Experiment:
         if self.run:
             return self.run.experiment
         assert self.folder
-        with located(self.folder.experiment):
-            experiment = Experiment.from_table(self.settings, self.own)
+        with located(self.folder.experiment), scope(self.names):
+            experiment = Experiment.from_table(self.settings)
         if self.checkpoint:
             self.folder.require_settings(experiment, self.checkpoint)
         return experiment

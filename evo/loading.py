@@ -1,17 +1,19 @@
 """Find the run or controller that a user means."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
-from evo.experiment import Experiment
+from evo.experiment import Experiment, options
 from evo.folder import RunFolder
 from evo.run import Run
 from evo.toml_files import parse_assignments
+from evo.user_code import takes_code
 from genomes import Controller, InputError, simplifying
 from genomes.controller import StoredController
 from genomes.errors import located, unknown
+from genomes.export import as_python
 from genomes.files import PathLike, read_text
 from genomes.settings import choose
 from genomes.spelling import hyphenated
@@ -26,6 +28,7 @@ TaskSource = Task | str | Mapping[str, Any] | None
 _MAX_TEXT_BYTES = 2**28
 
 
+@takes_code
 def load(source: PathLike, task: TaskSource = None) -> Run | Controller:
     """The `Run` in a run folder, or the `Controller` in a file or of a baseline's name.
 
@@ -39,22 +42,26 @@ def load(source: PathLike, task: TaskSource = None) -> Run | Controller:
     return folder.restore(Experiment.load(folder.experiment), folder.read_checkpoint())
 
 
+@takes_code
 def show(
-    controller: ControllerSource, task: TaskSource = None, form: Literal["text", "table", "dot"] = "text"
+    controller: ControllerSource,
+    task: TaskSource = None,
+    form: Literal["text", "table", "dot", "python"] = "text",
 ) -> str:
-    """A controller as readable text, as the table CSV over `task`'s patterns, or for Graphviz."""
+    """A controller as readable text, as the table CSV over `task`'s patterns, for Graphviz, or as Python."""
     controller, task = controller_and_task(controller, task)
-    if form not in ("text", "table", "dot"):
-        raise unknown("form", form, ("text", "table", "dot"))
-    return (
-        controller.table(task.roles)
-        if form == "table"
-        else controller.dot()
-        if form == "dot"
-        else str(controller)
-    )
+    forms: dict[str, Callable[[], str]] = {
+        "text": controller.__str__,
+        "table": lambda: controller.table(task.roles),
+        "dot": controller.dot,
+        "python": lambda: as_python(controller),
+    }
+    if form not in forms:
+        raise unknown("form", form, forms)
+    return forms[form]()
 
 
+@takes_code
 def simplify(
     controller: ControllerSource, task: TaskSource = None, *, out: PathLike | None = None
 ) -> Controller:
@@ -82,11 +89,11 @@ def controller_and_task(source: ControllerSource, task: TaskSource) -> tuple[Con
     if path.suffix.lower() == ".json":
         with located(path):
             stored = StoredController.read(path)
-            home = choose(TASKS, stored.task or {"name": TASKS[0].name})
-            controller = Controller.restore(stored, home.roles)
-        return controller, pick_task(task, home)
+            home = {key: one for key, one in stored.task.items() if key not in ("fitness", "weights")}
+            controller = Controller.restore(stored, pick_task(None, home).roles, options("genome"))
+            return controller, pick_task(task, stored.task)
 
-    name, _, options = str(source).partition(":")
+    name, _, choices = str(source).partition(":")
     baseline = hyphenated(name)
     task = pick_task(task, next(({"name": t.name} for t in TASKS if baseline in t().baselines()), {}))
     if os.path.isfile(path) or path.suffix.lower() in (".csv", ".txt"):  # noqa: PTH113
@@ -97,7 +104,7 @@ def controller_and_task(source: ControllerSource, task: TaskSource) -> tuple[Con
         raise InputError(
             f"there is no file or folder {source}, and {unknown('baseline', name, task.baselines())}"
         )
-    return task.baseline(baseline, **parse_assignments(filter(None, options.split(",")))), task
+    return task.baseline(baseline, **parse_assignments(filter(None, choices.split(",")))), task
 
 
 def on_one_task(
@@ -129,9 +136,9 @@ def pick_task(wanted: TaskSource, own: Task | Mapping[str, Any]) -> Task:
         raise InputError(f"expected a task or its name, not {wanted!r}")
     changes = {"name": wanted} if isinstance(wanted, str) else dict(wanted or {})
     if "name" in changes:
-        return choose(TASKS, changes)
+        return cast(Task, choose(options("task"), changes))
     return (
         own.replace(**changes)
         if isinstance(own, Task)
-        else choose(TASKS, {**own, **changes}, {"name": TASKS[0].name})
+        else choose(options("task"), {**own, **changes}, {"name": TASKS[0].name})
     )

@@ -11,6 +11,7 @@ from evo.case_lists import CaseList
 from evo.groups import gather
 from evo.loading import ControllerSource, TaskSource, on_one_task
 from evo.side_by_side import MOST_FILMS, SideBySide
+from evo.user_code import takes_code
 from genomes import Controller, InputError
 from genomes.dice import derive_seed
 from genomes.errors import located
@@ -65,6 +66,7 @@ class Replay:
         return f'<img alt="replay" src="data:image/gif;base64,{base64.b64encode(self.gif()).decode()}">'
 
 
+@takes_code
 def replay(
     controller: ControllerSource | Sequence[ControllerSource] | Mapping[str, ControllerSource],
     task: TaskSource = None,
@@ -114,6 +116,6 @@ def replay_case(
         films = {name: task.film(lineup, case) for name, lineup in lineups.items()}
         return SideBySide(films) if len(films) > 1 else next(iter(films.values()))
 
-    scores = task.evaluate(list(lineups.values()), case)["score"]
+    scores = task.outcomes(list(lineups.values()), case)["score"]
     named = {name: float(row[0]) for name, row in zip(lineups, scores, strict=True)}
     return Replay(new_film, animation.view_of(new_film(), layers), named)

@@ -6,10 +6,12 @@ from typing import Any
 from evo.evaluation import Evaluator
 from evo.loading import ControllerSource, TaskSource, controller_and_task
 from evo.scores import Score, measure
+from evo.user_code import takes_code
 from worlds import Task
 from worlds.task import Part
 
 
+@takes_code
 def score(
     controller: ControllerSource,
     task: TaskSource = None,

@@ -14,7 +14,7 @@ from evo import animation, windows
 from evo.interrupts import Interrupts
 from evo.scenarios import load_scenario
 from evo.simulation_files import STATE, check_destinations, recording
-from evo.user_code import Code, CodeSource
+from evo.user_code import Code, CodeSource, using
 from genomes import InputError
 from genomes.errors import located
 from genomes.files import PathLike, write_atomically
@@ -50,7 +50,8 @@ def simulate(
     if layers and not (gif or watch):
         raise InputError("layers are drawn only in the window or a GIF")
     check_destinations(scenario, gif, log, out)
-    simulation = _begin(scenario, changes, seed, code)
+    with using(own := Code.load(code)):
+        simulation = _begin(scenario, changes, seed, own)
     interrupts = Interrupts()
     is_endless = watch and cycles is None and hasattr(simulation, "slide")  # a model is played with
     if simulation.cycle and cycles is None and simulation.remaining == 0:
@@ -73,10 +74,8 @@ def simulate(
     return simulation
 
 
-def _begin(
-    source: Any, changes: Mapping[str, Any] | None, seed: int | None, code: CodeSource
-) -> BaseSimulation:
-    is_path, names = isinstance(source, str | os.PathLike), Code.load(code).names
+def _begin(source: Any, changes: Mapping[str, Any] | None, seed: int | None, code: Code) -> BaseSimulation:
+    is_path, names = isinstance(source, str | os.PathLike), code.names
     if isinstance(source, BaseScenario | Mapping) or (is_path and not _is_saved(Path(source))):
         scenario = load_scenario(
             source, {**(changes or {}), **({} if seed is None else {"seed": seed})}, names

@@ -5,20 +5,25 @@ import inspect
 import linecache
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 from genomes import InputError
 from genomes.errors import located
 from genomes.files import PathLike, read_text
+from genomes.scope import names_in_scope, scope
 from genomes.settings import Component
+from worlds.simulations import names_in
 
+MODULE_PREFIX = "evoworlds_code_"
 _OWN_PACKAGES = ("evo", "genomes", "worlds")
 
+Result = TypeVar("Result")
 CodeSource = PathLike | ModuleType | Mapping[str, Any] | None
 """A Python file to run, a module, or functions by name."""
 
@@ -45,7 +50,8 @@ class Code:
         """Runs the file. Nothing else ever makes us run one."""
         if self.text is None:
             return self.given
-        module = ModuleType(f"evoworlds_code_{self.fingerprint}")
+        module = ModuleType(f"{MODULE_PREFIX}{self.fingerprint}")
+        vars(module)["__code_file__"] = self
         module.__file__, sys.modules[module.__name__] = self.path, module
         linecache.cache[self.path] = len(self.text), None, self.text.splitlines(True), self.path
         exec(compile(self.text, self.path, "exec"), vars(module))
@@ -62,19 +68,69 @@ class Code:
         return Code, (self.path, self.text, self.given)
 
 
+@contextmanager
+def using(code: "CodeSource | Code") -> Iterator[None]:
+    """Inside, settings and stored files may name what `code` defines."""
+    with scope(names_in((code if isinstance(code, Code) else Code.load(code)).names)):
+        yield
+
+
+def takes_code(function: Callable[..., Result]) -> Callable[..., Result]:
+    """Give a public function the keyword `code`: a Python file, a module, or a mapping from names."""
+
+    @wraps(function)
+    def call(*arguments: Any, code: CodeSource = None, **options: Any) -> Result:
+        given = {
+            f"<{at}>": type(one)
+            for at, one in enumerate((*arguments, *options.values()))
+            if isinstance(one, Component)
+        }
+        with using(code), scope(given):
+            return function(*arguments, **options)
+
+    return call
+
+
+def classes_in_scope() -> tuple[type[Component], ...]:
+    """The user's tasks, genomes and searches."""
+    classes = (
+        one for one in names_in_scope().values() if isinstance(one, type) and issubclass(one, Component)
+    )
+    return tuple(
+        one for one in classes if hasattr(one, "name") and not inspect.isabstract(one) and not _is_ours(one)
+    )
+
+
+def _is_ours(definition: Any) -> bool:
+    return definition.__module__.partition(".")[0] in _OWN_PACKAGES
+
+
 def _digest(parts: Iterable[bytes]) -> str:
     return hashlib.sha256(b"".join(parts)).hexdigest()[:16]
 
 
 def fingerprint(components: Iterable[Component]) -> str | None:
-    """A hash of the files that define their classes, or None if all are built in."""
+    """A hash of the files that define their classes and of the functions among their settings, or None
+    if all are built in."""
+    components = list(components)
+    settings = (
+        one
+        for component in components
+        for _, value in component
+        for one in (value if isinstance(value, tuple) else [value])
+    )
+    functions = [one for one in (getattr(one, "func", one) for one in settings) if inspect.isfunction(one)]
     classes = [
         cls
         for component in components
         for cls in type(component).__mro__
-        if issubclass(cls, Component) and cls.__module__.partition(".")[0] not in _OWN_PACKAGES
+        if issubclass(cls, Component) and not _is_ours(cls)
     ]
-    return _digest(map(_definition, classes)) if classes else None
+    return (
+        _digest([*map(_definition, classes), *[_compiled_text(functions)] * bool(functions)])
+        if classes or functions
+        else None
+    )
 
 
 def _definition(cls: type) -> bytes:

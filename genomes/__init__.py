@@ -6,6 +6,8 @@ from genomes.errors import InputError
 from genomes.gp_automata import GPAutomata
 from genomes.interface import Interface, Parameter
 from genomes.kind import GenomeKind, Individual, Species
+from genomes.marks import compiled
+from genomes.own_programs import compiled_program
 from genomes.program import Lineup, Program
 from genomes.table_automata import TableAutomata
 from genomes.trees import Trees
@@ -27,4 +29,6 @@ __all__ = [
     "TableAutomata",
     "Trees",
     "Vectors",
+    "compiled",
+    "compiled_program",
 ]

@@ -58,6 +58,7 @@ class Op(IntEnum):
     LE = auto()
     GT = auto()
     GE = auto()
+    CALL = auto()  # users' code, at the address in the two LOW_BITS before it
 
 
 _HEADER = struct.Struct(f"={HEADER_WORDS}i")

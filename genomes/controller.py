@@ -94,6 +94,20 @@ class Controller:
     def __repr__(self) -> str:
         return f"<Controller: {self.kind.name} of size {self.size}>"
 
+    @cached_property
+    def _mind(self) -> list[Any]:
+        program = self.lineup()[0]
+        return [program, program.new_memory()]
+
+    def reset(self, seed: int = 0, member: int = 0) -> None:
+        """Forget everything, for a new episode. Of a team, `member` is the one that answers from now on."""
+        program = self.lineup()[member]
+        self._mind[:] = program, program.new_memory(seed)
+
+    def __call__(self, sensors: Sequence[complex] = ()) -> Any:
+        """The name of an action, or a vector to steer by."""
+        return self._mind[0].step(sensors, self._mind[1])
+
     def lineup(self, roles: Sequence[Interface] | None = None) -> Lineup:
         """Its programs for `roles`, by default its own. A single genome fills every role."""
         roles = self.roles if roles is None else roles

@@ -17,7 +17,7 @@ from genomes.language import Node, constant
 from genomes.program import Bytecode, Lineup
 from genomes.syntax import Source, without_comments
 from genomes.tree_operators import cross_trees, mutate_tree, random_tree
-from genomes.trees import MAX_NODES, TreeOptions, cells_named
+from genomes.trees import MAX_NODES, TreeOptions, cells_named, primitives_named
 
 _THINK_LIMIT = 8
 _DECIDER_DEPTH = 2
@@ -64,6 +64,7 @@ class GPAutomata(TreeOptions):
             think_limit=think_limit,
             memory=cells_named(text),
             random=True,
+            primitives=primitives_named(text),
         )
 
 
@@ -221,7 +222,7 @@ class GPAutomatonSpecies(Species[GPAutomaton]):
                 f"an automaton must have {self._settings.states} states and start in one of them"
             )
         code = bytecode.machine_code([*map(_CODE, genome)], genome.start, *self._shape)
-        return (Bytecode(code, self._interface),)
+        return (Bytecode(code, self._interface, calls=self.language.calls),)
 
     def size(self, genome: GPAutomaton) -> int:
         return sum(map(len, map(_NODES, genome)))

@@ -24,7 +24,7 @@ from genomes.bytecode import (
     USES_RANDOMNESS,
     Op,
 )
-from genomes.jit import by_dtype, helper, inline
+from genomes.jit import by_dtype, call_address, helper, inline
 from genomes.streams import below, uniform
 
 for _function in (primitives.wrap, *primitives.PRIMITIVES.values(), *real_primitives.FUNCTIONS):
@@ -180,6 +180,9 @@ def choose(program: Words, state: int, bench: Bench, count: int) -> int:
             copy_lanes(values[operand], values[top], count)
         elif operation == Op.STORE:
             copy_lanes(values[top], values[operand], count)
+        elif operation == Op.CALL:
+            address = np.int64(program[position - 1]) << 32 | program[position - 3] & 0xFFFFFFFF
+            call_address(address, (values, np.int64(top), np.int64(count), program, np.int64(position)))
         elif operation != Op.DROP and operation != Op.LOW_BITS:
             _compute(values, top, program, position, bench, count)
     _pick(values[top], program[at + 1 : first], bench.choices, count)

@@ -81,6 +81,29 @@ prefetch: Callable[[Any, int], None] = intrinsic(
 """For kernels: start fetching the memory `offset` bytes into an array. It is harmless past the end."""
 
 
+def address_in(function: Any) -> int:
+    """Where the machine code begins of a function that is compiled for one signature."""
+    (result,) = function.overloads.values()
+    return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+
+
+def _generate_call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    types, convention = list(signature.args[1]), context.call_conv
+    function = builder.inttoptr(arguments[0], convention.get_function_type(numba.void, types).as_pointer())
+    status, _ = convention.call_function(
+        builder, function, numba.void, types, cgutils.unpack_tuple(builder, arguments[1])
+    )
+    with cgutils.if_unlikely(builder, status.is_error):
+        convention.return_status_propagate(builder, status)
+    return context.get_dummy_value()
+
+
+call_address: Callable[[Any, tuple[Any, ...]], None] = intrinsic(
+    lambda typing, address, arguments: (numba.void(numba.int64, arguments), _generate_call)
+)
+"""For kernels: call such a function, with exactly its types. An exception in it passes on."""
+
+
 def kernel(function: Function) -> Function:
     """Compile `function` for Python to call: on first use, cached on disk, and free of the GIL."""
     return _compile(function, nogil=True)

@@ -86,6 +86,10 @@ class Species(ABC, Generic[Genome]):
     @abstractmethod
     def parse(self, text: str) -> Genome: ...
 
+    def fits(self, genome: Genome) -> bool:
+        """Whether it is within the limits that its own operators keep to. Users' operators may not."""
+        return True
+
     def to_json(self, genome: Genome) -> Any:
         return self.format(genome)
 

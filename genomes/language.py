@@ -57,6 +57,7 @@ class Language(ABC):
         self.pset = gp.PrimitiveSetTyped("main", list(inputs.values()), result or self.number)
         self.pset.renameArguments(**{f"ARG{index}": word for index, word in enumerate(inputs)})
         self._codes = {word: instruction(Op.LOAD, row + index) for index, word in enumerate(inputs)}
+        self.calls: list[tuple[Any, bytes]] = []
         self._free_row = row + len(inputs)
         for word in inputs:
             self.pset.mapping[word].name = word
@@ -87,6 +88,20 @@ class Language(ABC):
         for cell in range(cells):
             self._add(f"store{cell}", (self.number,) * 2, instruction(Op.STORE, self._free_row + cell))
             self._add(f"recall{cell}", (self.number,), instruction(Op.LOAD, self._free_row + cell))
+
+    def add_own(self, function: Any, word: str, types: tuple[type, ...] | None = None) -> Node:
+        """A user's function, as a primitive. By default its annotations give its types."""
+        from genomes import calls
+
+        if word in self.pset.mapping or word.startswith(("store", "recall", "random")) or word == FUNCTION:
+            raise InputError(f"the name of primitive {word!r} is taken")
+        types = types or calls.types_of(function, self.number)
+        if complex in types and complex not in self.pset.ins:
+            raise InputError(f"{word} uses vectors, which this task's trees do not have")
+        link = (call := calls.Call(calls.primitive, (function, types))).link()
+        self.calls.append((call, link))
+        self._add(word, types, link + instruction(Op.CALL, len(types) - 1), calls.plainly(function, types))
+        return self.pset.mapping[word]
 
     def define_function(self) -> Self:
         """Let trees call `f(a, b)`, and return the language of its body."""

@@ -1,5 +1,6 @@
 """Programs: what genomes compile to and worlds run."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -35,6 +36,12 @@ class Bytecode:
     code: bytes
     interface: Interface
     state_names: tuple[str, ...] | None = None
+    calls: Sequence[tuple[Any, bytes]] = ()
+    """Each piece of users' code that it may call, with the instructions that hold its address."""
+    keeps: object = None
+
+    def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
+        return _relinked, (self.code, self.interface, self.state_names, self.calls)
 
     @property
     def uses_randomness(self) -> bool:
@@ -62,3 +69,11 @@ class Bytecode:
         name = self.state_names[state] if self.state_names else state
         digits = "".join(str(int(reading.real)) for reading in sensors)
         return InputError(f"the table has no row for state {name} with sensors {digits}")
+
+
+def _relinked(code: bytes, interface: Interface, names: Any, calls: Sequence[tuple[Any, bytes]]) -> Bytecode:
+    """In another process, users' code is at other addresses."""
+    links = {old: call.link() for call, old in calls}
+    if links:
+        code = re.sub(b"|".join(map(re.escape, links)), lambda old: links[old[0]], code)
+    return Bytecode(code, interface, names, [(call, links[old]) for call, old in calls])

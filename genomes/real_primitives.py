@@ -134,6 +134,12 @@ def bounded(x: float, y: float) -> complex:
     return complex(min(max(x, -LARGEST), LARGEST), min(max(y, -LARGEST), LARGEST))
 
 
+def finite(value: complex) -> complex:
+    """What a user's primitive gives, held to the same bounds; not a number is 0."""
+    number = complex(value)
+    return 0j if math.isnan(number.real) or math.isnan(number.imag) else bounded(number.real, number.imag)
+
+
 def length(vector: complex) -> float:
     """`abs` would round differently compiled and uncompiled."""
     return math.sqrt(vector.real * vector.real + vector.imag * vector.imag)
@@ -153,4 +159,13 @@ def degrees(turn: float) -> float:
     return turn if turn < 360 else 0.0
 
 
-FUNCTIONS: tuple[Callable[..., object], ...] = (apply, _number, _holds, bounded, length, angle, degrees)
+FUNCTIONS: tuple[Callable[..., object], ...] = (
+    apply,
+    _number,
+    _holds,
+    bounded,
+    finite,
+    length,
+    angle,
+    degrees,
+)

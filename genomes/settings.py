@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Literal, Self, TypeVar, get_origin
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
 from genomes.errors import InputError, shorten, unknown
+from genomes.scope import ADVICE
 from genomes.spelling import hyphenated
 
 
@@ -81,7 +82,9 @@ def choose(
     if "name" not in settings:
         raise InputError(f"{section}.name is missing; choose from {', '.join(by_name)}")
     name = settings.pop("name")
-    spelled = hyphenated(name).strip()
+    spelled, has_id, own_id = str(name).partition(":")  # as in gym:CartPole-v1
+    spelled, settings = hyphenated(spelled).strip(), settings | ({"id": own_id} if has_id else {})
     if spelled not in by_name:
-        raise unknown(section, name, by_name)
+        error = unknown(section, name, by_name)
+        raise error if "did you mean" in str(error) else InputError(f"{error}; {ADVICE}")
     return by_name[spelled](**settings)

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from typing import ClassVar
+from inspect import isfunction
+from typing import Any, ClassVar
 
 from deap import gp
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from genomes import bytecode
 from genomes.dialects import language_of
@@ -14,7 +15,10 @@ from genomes.errors import InputError
 from genomes.interface import Interface
 from genomes.kind import Edge, GenomeKind, Graph, Individual, Species
 from genomes.language import FUNCTION, Language, Node
+from genomes.primitives import PRIMITIVES
 from genomes.program import Bytecode, Lineup
+from genomes.real_primitives import SIGNATURES
+from genomes.scope import Function, name_of, names_in_scope
 from genomes.syntax import Source, without_comments
 from genomes.tree_operators import cross_trees, mutate_tree, random_tree
 
@@ -29,6 +33,15 @@ class TreeOptions(GenomeKind):
 
     memory: int = Field(0, ge=0, le=MAX_MEMORY, description="memory cells, each with a store and a recall")
     random: bool = Field(False, description="include a random terminal")
+    primitives: tuple[Function, ...] | None = Field(None, description="your own functions, by name")
+
+    @field_validator("primitives")
+    @classmethod
+    def _check_names(cls, functions: tuple[Any, ...] | None) -> tuple[Any, ...] | None:
+        for name in map(name_of, functions or ()):
+            if not re.fullmatch(r"[a-z_][a-z0-9_]*", name):
+                raise InputError(f"a primitive needs a name in lower case, not {name!r}")
+        return functions
 
     def language(self, interface: Interface, result: type | None = None) -> Language:
         bytecode.check_actions(interface.actions)
@@ -36,6 +49,8 @@ class TreeOptions(GenomeKind):
         language.add_memory(self.memory)
         if self.random:
             language.add_random(len(interface.actions))
+        for function in self.primitives or ():
+            language.add_own(function, name_of(function))
         return language
 
 
@@ -60,7 +75,14 @@ class Trees(TreeOptions):
             function_nodes=_MAX_FUNCTION_NODES,
             memory=cells_named(text),
             random=True,
+            primitives=primitives_named(text),
         )
+
+
+def primitives_named(text: str) -> tuple[Any, ...] | None:
+    """The user's functions that the trees in `text` call."""
+    words = {*re.findall(r"\w+", without_comments(text).lower())} - {*PRIMITIVES, *SIGNATURES, FUNCTION}
+    return tuple(one for name, one in names_in_scope().items() if name in words and isfunction(one)) or None
 
 
 def cells_named(text: str) -> int:
@@ -124,7 +146,10 @@ class TreeSpecies(Species[Tree]):
         sensors = len(self._interface.sensors)
         state = bytecode.state_code(range(actions), self.language.compile(tree, self.function_code(tree)))
         code = bytecode.machine_code([state], 0, actions, 1, sensors, self._settings.memory)
-        return Bytecode(code, self._interface)
+        return Bytecode(code, self._interface, calls=self.language.calls)
+
+    def fits(self, genome: Tree) -> bool:
+        return len(genome) <= self._settings.max_nodes
 
     def size(self, genome: Tree) -> int:
         return len(genome) + len(genome.function)

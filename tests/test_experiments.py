@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from evo.studies.plan import load_plan
-from evo.user_code import Code
+from evo.user_code import Code, using
 from tests.support import ROOT
 
 
@@ -13,6 +13,7 @@ from tests.support import ROOT
     [
         ("one_dozer", "evolved:", ["one-dozer-2/replay.gif"]),
         ("two_dozers", "mixed:", ["two-dozers-2/teams.png", "two-dozers-2/clones/champion.json"]),
+        ("drilled_turtles", "ring-by-rule:", []),
         ("random_walk", "best of 10:", []),
         ("basic_vs_aggressive", "on 2 of 2 seeds", []),
         ("evolving_gains", "surviving worlds, of 2", ["evolving-gains.png"]),
@@ -29,6 +30,8 @@ def test_the_demos_run_on_a_tiny_budget(script, prints, files, tmp_path, monkeyp
 
 @pytest.mark.parametrize("path", sorted((ROOT / "experiments").glob("*.toml")), ids=lambda path: path.stem)
 def test_the_studies_give_their_variants_equal_episodes(path):
-    variants = load_plan(path, {}, Code()).variants.values()
+    with using(ROOT / "experiments" / "recurrent_network.py"):
+        plan = load_plan(path, {}, Code())
+    variants = plan.variants.values()
     assert len(variants) > 1
     assert len({(one.experiment.search.episodes, one.experiment.search.generations) for one in variants}) == 1

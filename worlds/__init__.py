@@ -1,16 +1,45 @@
 """Worlds, and the tasks and scenarios that are set in them."""
 
+from genomes import compiled
 from worlds.botworld import Herbivore, NorthWall, Tartarus
 from worlds.cleaners import Cleaner, CleanerWorld
 from worlds.frames import Film, Frame, Shape, View
+from worlds.gym_task import Gym
+from worlds.luck import below, chance
+from worlds.own.task import OwnWorld
 from worlds.pursuit import Evasion, Flock, Pursuit, World
 from worlds.simulations import BaseScenario
 from worlds.simworld import Compete, Forage, Scenario
 from worlds.task import Cases, Outcomes, Task
 from worlds.turtles import HeroesAndCowards
 
-TASKS: tuple[type[Task], ...] = (Tartarus, Herbivore, NorthWall, Forage, Compete, Pursuit, Evasion, Cleaner)
+TASKS: tuple[type[Task], ...] = (
+    Tartarus,
+    Herbivore,
+    NorthWall,
+    Forage,
+    Compete,
+    Pursuit,
+    Evasion,
+    Cleaner,
+    Gym,
+)
 MODELS: tuple[type[BaseScenario], ...] = (Scenario, World, Flock, HeroesAndCowards, CleanerWorld)
 """What a scenario can be. One that names no model is the first."""
 
-__all__ = ["MODELS", "TASKS", "Cases", "Film", "Frame", "Outcomes", "Shape", "Task", "View"]
+__all__ = [
+    "MODELS",
+    "TASKS",
+    "Cases",
+    "Film",
+    "Frame",
+    "Gym",
+    "Outcomes",
+    "OwnWorld",
+    "Shape",
+    "Task",
+    "View",
+    "below",
+    "chance",
+    "compiled",
+]

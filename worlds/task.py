@@ -4,16 +4,18 @@ import inspect
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from genomes import Controller, InputError, Interface, Lineup
 from genomes.errors import unknown
+from genomes.scope import Function, name_of
 from genomes.settings import Component
 from worlds.frames import Film
+from worlds.objectives import rescored
 
 if TYPE_CHECKING:
     from worlds.arenas import Arena
@@ -51,6 +53,8 @@ class Task(Component):
     rules_version: ClassVar[int] = 1
     """Raised whenever the same controller and case could get another score."""
 
+    runs_any_program: ClassVar[bool] = True
+    """Whether a plain Python program can play it, by naming its actions."""
     generations: ClassVar[int] = 1000
     """The length of a run that is given no budget."""
     default_genome: ClassVar[Mapping[str, Any]] = {"name": "gp-automaton"}
@@ -59,6 +63,18 @@ class Task(Component):
 
     cases: int = Field(100, ge=1, le=MAX_CASES, description="fresh cases in each generation")
     validation_cases: int = Field(1000, ge=1, le=MAX_CASES, description="fixed cases that pick the champion")
+    fitness: Function | None = Field(
+        None, description="your function of an episode's outcome, in place of the score"
+    )
+    weights: tuple[float, ...] | None = Field(
+        None, min_length=1, description="one for each value that it gives; negative to minimise"
+    )
+
+    @model_validator(mode="after")
+    def _check_weights(self) -> Self:
+        if self.weights and not self.fitness:
+            raise InputError("task.weights needs task.fitness, a function that gives a value for each")
+        return self
 
     @property
     @abstractmethod
@@ -68,9 +84,9 @@ class Task(Component):
     def changed_settings(self) -> dict[str, Any]:
         """Those that change the problem from its default."""
         return {
-            key: getattr(self, key)
+            key: name_of(self.fitness) if key == "fitness" else getattr(self, key)
             for key, field in type(self).model_fields.items()
-            if getattr(self, key) != field.default and key not in Task.model_fields
+            if getattr(self, key) != field.default and key not in ("cases", "validation_cases")
         }
 
     def describe(self) -> str:
@@ -89,6 +105,14 @@ class Task(Component):
     @abstractmethod
     def evaluate(self, lineups: Sequence[Lineup], cases: Any) -> Outcomes:
         """Play each line-up on each case. Several threads may call this at once."""
+
+    def outcomes(self, lineups: Sequence[Lineup], cases: Any) -> Outcomes:
+        """Those of `evaluate`, checked, and scored by the user's `fitness` if there is one."""
+        played = {name: np.asarray(values, float) for name, values in self.evaluate(lineups, cases).items()}
+        shape = len(lineups), len(cases)
+        if "score" not in played or any(values.shape != shape for values in played.values()):
+            raise InputError(f"task {self.name!r} should return a 'score', and arrays of shape {shape}")
+        return rescored(played, self.fitness, self.weights or (1.0,)) if self.fitness else played
 
     def warm_up(self) -> None:
         """Compile or load whatever `evaluate` needs, so that it takes none of a run's time."""

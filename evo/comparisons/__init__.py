@@ -7,6 +7,7 @@ from evo.comparisons.survivors import SurvivorComparison, compare_survivors
 from evo.groups import Source, gather
 from evo.loading import TaskSource
 from evo.studies.plan import Design, Equal
+from evo.user_code import takes_code
 from genomes import InputError
 from genomes.files import PathLike
 from worlds.task import Part
@@ -14,6 +15,7 @@ from worlds.task import Part
 __all__ = ["Comparison", "ControllerComparison", "MethodComparison", "SurvivorComparison", "compare"]
 
 
+@takes_code
 def compare(
     *sources: Source,
     task: TaskSource = None,

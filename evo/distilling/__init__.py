@@ -16,6 +16,7 @@ from evo.evaluation import Evaluator
 from evo.loading import ControllerSource, TaskSource, controller_and_task
 from evo.progress import progress_bar
 from evo.searches.table_search import as_tables, shape_of
+from evo.user_code import takes_code
 from genomes import Controller, GPAutomata, InputError, Interface
 from genomes.bytecode import ACTION_BITS, ACTION_MASK, MAX_STATES
 from genomes.dice import derive_seed
@@ -34,6 +35,7 @@ _UNITS = 64  # whole numbers to a standard deviation of the score
 _SHARES = 8
 
 
+@takes_code
 def distil(
     controller: ControllerSource,
     task: TaskSource = None,

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from evo.comparisons import Comparison, compare
-from evo.experiment import options
 from evo.groups import Group, Source, by_method, gather, is_run_folder
 from evo.histories import BUDGET_COLUMNS, History
 from evo.loading import ControllerSource, TaskSource, controller_and_task
 from evo.run import Run
 from evo.scoring import score_baselines
+from evo.user_code import takes_code
 from genomes import InputError
 from genomes.errors import unknown
 from genomes.files import PathLike
@@ -37,6 +37,7 @@ KINDS = (
 _MOST_SINGLE_RUNS = 12
 
 
+@takes_code
 def plot(
     *sources: Source,
     kind: str = "fitness",
@@ -96,7 +97,7 @@ def _is_run(source: Source) -> bool:
 def _levels(groups: Sequence[Group], baselines: Mapping[str, Any] | None) -> dict[str, float]:
     """The baselines' scores, where the runs are on one task that we know."""
     runs = {repr(run.settings["task"]): run for group in groups for run in group.runs}.values()
-    known = [run for run in runs if run.run or run.own or _is_built_in(run.settings)]
+    known = [run for run in runs if _can_be_read(run)]
     if baselines == {} or len(known) < len(runs) or len({r.experiment.task.describe() for r in known}) != 1:
         if baselines:
             raise InputError("baselines are drawn only where all the runs are on one task")
@@ -104,9 +105,12 @@ def _levels(groups: Sequence[Group], baselines: Mapping[str, Any] | None) -> dic
     return {name: score.mean for name, score in score_baselines(known[0].experiment.task, baselines).items()}
 
 
-def _is_built_in(settings: Mapping[str, Any]) -> bool:
-    sections = ("task", "genome", "search")
-    return all(settings[part]["name"] in [option.name for option in options(part)] for part in sections)
+def _can_be_read(run: History) -> bool:
+    """Curves need only the log, so a run on the user's own code can be plotted without it."""
+    try:
+        return bool(run.experiment)
+    except InputError:
+        return False
 
 
 def plot_groups(groups: Sequence[Group], kind: str, x: str | None, baselines: Mapping[str, float]) -> "Plot":

@@ -12,6 +12,10 @@ def plot_front(history: History) -> Plot:
     front = run.front()
     figure = Plot(figsize=(7.5, 4.5), layout="constrained")
     axes = figure.subplots()
+    if front and front[0].objectives:
+        axes.plot(*zip(*(one.objectives[:2] for one in front), strict=True), "o", color=PALETTE[1])
+        dress(axes, run_title(history), "first objective, on fresh cases", "second objective")
+        return figure
     sizes, fitnesses = [*map(run.species.size, run.population)], [*map(fitness_of, run.population)]
     dots = axes.scatter(sizes, fitnesses, 12, PALETTE[5], alpha=0.6, linewidths=0)
     sizes, scores = [one.size for one in front], [one.score.mean for one in front]

@@ -10,6 +10,7 @@ from evo.searches.islands import Islands
 from evo.searches.lexicase import EpsilonLexicase, Lexicase
 from evo.searches.mu_lambda import MuCommaLambda, MuPlusLambda
 from evo.searches.nsga2 import NSGA2
+from evo.searches.own_operators import OwnOperators
 from evo.searches.random_search import RandomSearch
 from evo.searches.single_tournament import SingleTournament
 from evo.searches.table_gradient import TableGradient
@@ -28,6 +29,7 @@ SEARCHES: tuple[type[Search], ...] = (
     Islands,
     CMAES,
     RandomSearch,
+    OwnOperators,
     TableGradient,
     TableRefinement,
     TwoStage,
@@ -48,6 +50,7 @@ __all__ = [
     "Lexicase",
     "MuCommaLambda",
     "MuPlusLambda",
+    "OwnOperators",
     "PopulationSearch",
     "RandomSearch",
     "Search",

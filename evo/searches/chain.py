@@ -54,7 +54,7 @@ class Staged(Search):
 
 
 def _read_stages(stages: Any) -> list[Search]:
-    from evo.searches import SEARCHES
+    from evo.experiment import options
 
     if not isinstance(stages, list | tuple) or not 1 <= len(stages) <= _MOST_STAGES:
         raise InputError(f"should be a list of 1 to {_MOST_STAGES} searches, as [[search.stages]] makes")
@@ -64,7 +64,7 @@ def _read_stages(stages: Any) -> list[Search]:
             name = stage.name if isinstance(stage, Search) else isinstance(stage, dict) and stage.get("name")
             if str(name).lower() == Chain.name:
                 raise InputError("a chain cannot hold a chain")
-            chosen.append(stage if isinstance(stage, Search) else choose(SEARCHES, stage))
+            chosen.append(stage if isinstance(stage, Search) else choose(options("search"), stage))
             if chosen[-1].seconds:
                 raise InputError(
                     "give a stage episodes or generations; with seconds, no seed would fix the run"

@@ -27,8 +27,10 @@ class Coevolution(Generational):
     famous: int = Field(3, ge=0, le=1000, description="of the other side's hall of fame, that everyone meets")
 
     def check(self, task: Task, genome: GenomeKind) -> None:
-        if task.rival() is None:
-            raise InputError(f"search {self.name!r} needs a task with a rival, such as pursuit or evasion")
+        if task.rival() is None or task.fitness:
+            raise InputError(
+                f"search {self.name!r} needs a task with a rival, such as pursuit, and no task.fitness"
+            )
 
     def episodes_each(self, cases: int) -> Any:
         return None

@@ -2,17 +2,18 @@
 
 from typing import ClassVar
 
+import numpy as np
 from deap import tools
 from pydantic import Field
 
-from evo.generation import FAILED, Generation, fitness_of
+from evo.generation import FAILED, Generation, fitness_of, weighted_objectives
 from evo.searches.base import BreedingSearch, SearchState
 from evo.searches.stand_ins import StandIn
 from genomes import Individual
 
 
 class NSGA2(BreedingSearch):
-    """Keep the parents and children that best trade score against size."""
+    """Keep the parents and children that best trade score against size, or the task's objectives."""
 
     name: ClassVar[str] = "nsga2"
 
@@ -38,10 +39,12 @@ class NSGA2(BreedingSearch):
 
 
 def _objectives(pool: list[Individual], generation: Generation) -> list[StandIn]:
-    sizes, scores = [*map(generation.species.size, pool)], [*map(fitness_of, pool)]
-    lowest = min((score for score in scores if score != FAILED), default=0)
-    failure = lowest - 1 - abs(lowest), -max(sizes) - 1  # finite, or the crowding distances would be NaN
-    return [
-        StandIn(at, failure if score == FAILED else (score, -size))
-        for at, (score, size) in enumerate(zip(scores, sizes, strict=True))
-    ]
+    values = weighted_objectives(generation.task, generation.outcomes)
+    if values is None:
+        values = np.array([(fitness_of(one), -generation.species.size(one)) for one in pool])
+    if (
+        failed := (values == FAILED).any(axis=1)
+    ).any():  # kept finite, or the crowding distances would be NaN
+        lowest = values[~failed].min(axis=0, initial=0)
+        values[failed] = 2 * lowest - 1
+    return [StandIn(at, tuple(row)) for at, row in enumerate(values.tolist())]

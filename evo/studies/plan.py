@@ -6,6 +6,8 @@ import os
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
+from inspect import isfunction
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -23,6 +25,7 @@ from evo.user_code import Code
 from genomes import InputError
 from genomes.errors import located, shorten, unknown
 from genomes.files import FORMAT_VERSION, PathLike, check_version
+from genomes.scope import name_of, scope
 from genomes.settings import Component, Settings
 from genomes.spelling import hyphenated
 from worlds.simulations import MAX_CYCLES
@@ -57,13 +60,13 @@ class _Length(Settings):
 class Plan:
     design: Design
     variants: dict[str, Variant]
-    own: tuple[type[Component], ...] = ()
-    """The user's classes that the variants name."""
+    names: Mapping[str, Any]
+    """The user's classes and functions that were given as objects."""
 
 
 def load_plan(source: PathLike | Mapping[str, Any], changes: Mapping[str, Any], code: Code) -> Plan:
     is_file = isinstance(source, str | os.PathLike)
-    home, own = Path(source).parent if is_file else Path(), list[type[Component]]()  # type: ignore[arg-type]
+    home, own = Path(source).parent if is_file else Path(), dict[str, Any]()  # type: ignore[arg-type]
     with located(source) if is_file else nullcontext():
         table = read_toml(Path(source), "variants") if is_file else _plain(source, own)  # type: ignore[arg-type]
         check_version(table.get("version", FORMAT_VERSION))
@@ -90,11 +93,18 @@ def load_plan(source: PathLike | Mapping[str, Any], changes: Mapping[str, Any], 
         return plan
 
 
-def _plain(value: Any, own: list[type[Component]]) -> Any:
-    """`value` with tables in place of tasks, genomes and searches, whose classes are added to `own`."""
+def _plain(value: Any, own: dict[str, Any]) -> Any:
+    """`value` with tables in place of tasks, genomes and searches, and names in place of functions,
+    which are added to `own`."""
     if isinstance(value, Component):
-        own.append(type(value))
+        own[f"<{value.section} {value.name}>"] = type(value)
+        settings = (one for _, item in value for one in (item if isinstance(item, tuple | list) else [item]))
+        for one in settings:
+            _plain(one, own)
         return value.to_table()
+    if isfunction(value) or isinstance(value, partial):
+        own[name_of(value)] = value
+        return name_of(value)
     if isinstance(value, Mapping):
         return {key: _plain(item, own) for key, item in value.items()}
     return [_plain(item, own) for item in value] if isinstance(value, list | tuple | range) else value
@@ -132,8 +142,12 @@ def _label(value: Any) -> str:
 @dataclass
 class _Reader:
     home: Path
-    own: list[type[Component]]
+    own: dict[str, Any]
     code: Code
+
+    @property
+    def _classes(self) -> list[Any]:
+        return [one for one in self.own.values() if isinstance(one, type)]
 
     def changed(self, base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
         """Naming another task, genome or search keeps those settings that the new one has too."""
@@ -152,7 +166,7 @@ class _Reader:
             if not isinstance(new, Mapping) or not isinstance(old := table.get(section, {}), Mapping):
                 continue
             if section in _SECTIONS and "name" in new:
-                named = [o for o in options(section, self.own) if o.name == hyphenated(new["name"])]
+                named = [o for o in options(section, self._classes) if o.name == hyphenated(new["name"])]
                 old = {key: item for key, item in old.items() if not named or key in named[-1].model_fields}
             if section == "search" and any(budget in new for budget in BUDGETS):
                 old = {key: item for key, item in old.items() if key not in BUDGETS}
@@ -184,7 +198,7 @@ class _Reader:
                     variants[name] = _with_budget(variant, design.equal, self._budget(design, base, variants))
         if len({type(variant) for variant in variants.values()}) > 1:
             raise InputError("a study's variants are all experiments or all scenarios")
-        return Plan(design, variants, tuple(dict.fromkeys(self.own)))
+        return Plan(design, variants, self.own)
 
     def _world(self, table: dict[str, Any]) -> World:
         scenario = load_scenario(_without(table["scenario"], "seed", "output"), code=self.code.names)
@@ -194,7 +208,8 @@ class _Reader:
     def _experiment(self, table: dict[str, Any]) -> Experiment:
         # With a row for every individual, 30 default runs would log most of a gigabyte.
         table = self.changed({"log": {"individuals": False}}, table)
-        return Experiment.from_table(table | {"seed": 0}, self.own).resolved()
+        with scope(self.own):
+            return Experiment.from_table(table | {"seed": 0}).resolved()
 
     def _method(self, table: dict[str, Any]) -> Method:
         experiment = self._experiment(table)

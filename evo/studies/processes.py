@@ -10,6 +10,7 @@ from multiprocessing import Pipe
 from typing import Any
 
 from evo.interrupts import Interrupts
+from evo.parcels import Parcel
 from evo.studies.folder import Outcome
 from evo.studies.jobs import Job, Report, failure
 
@@ -54,7 +55,7 @@ class _Worker:
         return self
 
     def submit(self, job: Job, threads: int) -> Future[Outcome]:
-        future: Future[Outcome] = self._pool.submit(_perform, job, threads)
+        future: Future[Outcome] = self._pool.submit(_perform, Parcel(job), threads)
         return future
 
     def stop(self) -> None:

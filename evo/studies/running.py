@@ -21,11 +21,11 @@ from evo.studies.plan import load_plan
 from evo.studies.processes import run_here
 from evo.studies.remote import run_on_cluster
 from evo.tables import Table
-from evo.user_code import Code, CodeSource
+from evo.user_code import Code, CodeSource, using
 from genomes import InputError
 from genomes.errors import shorten
 from genomes.files import PathLike
-from genomes.settings import Component
+from genomes.scope import names_in_scope
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,7 +38,8 @@ _WORK_PER_WRITE = 50  # results.csv is kept fresh with at most a fiftieth of the
 @dataclass(repr=False, eq=False)
 class Study:
     folder: Path
-    own: tuple[type[Component], ...] = ()
+    names: Mapping[str, Any] = field(default_factory=dict)
+    """The user's classes and functions that its settings name."""
     interrupted: bool = False
     _scratch: object = field(default=None, repr=False)
     """Keeps a temporary folder for as long as the study is in use."""
@@ -96,7 +97,9 @@ def study(
     if _is_folder(plan):
         plan, out = Path(plan) / PLAN, out or plan  # type: ignore[arg-type]
     workers = count_workers(workers)
-    loaded = load_plan({} if plan is None else plan, {**(changes or {}), **settings}, Code.load(code))
+    with using(own_code := Code.load(code)):
+        loaded = load_plan({} if plan is None else plan, {**(changes or {}), **settings}, own_code)
+        names = {**names_in_scope(), **loaded.names}
     scratch = tempfile.TemporaryDirectory(prefix="evoworlds-") if out is None else None
     folder = StudyFolder(scratch.name if scratch else out or "")
 
@@ -131,7 +134,7 @@ def study(
         else:
             run_on_cluster(jobs, client, report, interrupts)
     interrupts.exit_if_terminated(f"with {done} of {len(ours)} runs done; run the study again to go on")
-    return Study(folder.path, loaded.own, bool(interrupts.received), scratch)
+    return Study(folder.path, names, bool(interrupts.received), scratch)
 
 
 def _is_folder(plan: object) -> bool:

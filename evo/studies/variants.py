@@ -13,7 +13,7 @@ from evo.evolution import run_resolved
 from evo.experiment import Experiment
 from evo.folder import RunFolder
 from evo.locks import locked
-from evo.user_code import Code
+from evo.user_code import Code, using
 from genomes import InputError
 from genomes.files import write_atomically
 from worlds.simulations import BaseScenario
@@ -85,7 +85,7 @@ class World(Variant):
         return {key: value for key, value in table.items() if value is not None}
 
     def run(self, seed: int, folder: Path, workers: int, should_stop: Callable[[], bool]) -> Figures | None:
-        with locked(folder):
+        with locked(folder), using(self.code):
             simulation = self.scenario.start(seed, self.code.names).run(self.cycles, should_stop)
             if simulation.stopped == "interrupted":
                 return None

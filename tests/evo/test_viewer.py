@@ -17,6 +17,7 @@ from tests.simworld import built_in
 from worlds.botworld import Tartarus
 from worlds.films import SimulationFilm
 from worlds.frames import View
+from worlds.turtles import HeroesAndCowards
 
 
 @pytest.fixture(scope="module")
@@ -145,3 +146,28 @@ def test_watching_without_a_display_is_refused_before_the_run(cli, monkeypatch):
     monkeypatch.delenv("DISPLAY", raising=False)
     assert "plot the run's folder" in cli("run", "tartarus", "--watch", "--out", "x", expect=2).stderr
     assert not Path("x").exists()
+
+
+def test_a_turtle_is_dragged_and_a_slider_moved_while_the_model_runs(window):
+    simulation = HeroesAndCowards(turtles=6, heroes=1, share=0, cycles=10**6).start(1)
+    viewer, (turtle, *others) = window(SimulationFilm(simulation)), simulation.world.turtles
+    lens, start = Lens.whole(viewer.film.frame(View()), viewer.console.side), turtle.position
+
+    def pointer(x, y, *then):
+        left, top = viewer.picture.winfo_rootx() + MARGIN, viewer.picture.winfo_rooty() + MARGIN
+        place = left + (x - lens.left) * lens.scale, top + (-y - lens.top) * lens.scale
+        subprocess.run(["xdotool", "mousemove", *(str(round(at)) for at in place), *then], check=True)
+
+    viewer.press("space")
+    pointer(turtle.x, turtle.y, "mousedown", "1")
+    viewer.wait(lambda: viewer.selected == turtle.who)
+    pointer(65, 65)
+    viewer.wait(lambda: simulation.cycle > 2 and abs(simulation.world.turtles[0].position - (65 + 65j)) < 1)
+    subprocess.run(["xdotool", "mouseup", "1"], check=True)
+    scale, before = viewer.sliders["share"], [one.position for one in others]
+    viewer.click(scale, scale.coords(0.4)[0], scale.coords()[1])
+    viewer.wait(lambda: simulation.world.share > 0 and [one.position for one in others] != before)
+    viewer.click(viewer.play_button)
+    viewer.click(viewer.reset_button)
+    viewer.wait(lambda: simulation.cycle == 0)
+    assert simulation.world.turtles[0].position == start and simulation.world.share > 0

@@ -92,8 +92,7 @@ def _bytecodes(lineups: Sequence[Lineup], patterns: NDArray[np.uint8]) -> list[B
     programs = []
     for lineup in lineups:
         for program in lineup:
-            if not isinstance(program, Bytecode):
-                raise InputError("Botworld runs trees, GP-automata and table automata only")
+            assert isinstance(program, Bytecode)
             own = program.interface.patterns
             if own is not patterns and (own is None or not np.array_equal(own, patterns)):
                 raise InputError(

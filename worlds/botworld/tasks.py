@@ -14,6 +14,8 @@ from pydantic import Field, model_validator
 
 from genomes import Controller, InputError, Interface, Lineup
 from genomes.controller import StoredController
+from genomes.own_programs import as_bytecode
+from genomes.program import Bytecode
 from worlds.botworld import baselines
 from worlds.botworld.board import Board, north_wall_supply
 from worlds.botworld.film import BoardFilm
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from worlds.botworld.rules import Goal
 
 _MAX_MOVES = 10_000_000
+_MOST_TRACED = 20_000_000
 _MOST_BARREN_DRAWS = 100_000
 
 
@@ -58,7 +61,16 @@ class BotworldTask(Task):
         )
 
     def evaluate(self, lineups: Sequence[Lineup], cases: Starts) -> Outcomes:
-        return {"score": self._play(lineups, cases, traced=False)[0]}
+        if not self.fitness or not lineups:
+            return {"score": self._play(lineups, cases, traced=False)[0]}
+        # Counting the actions slows the kernel, so it is done only for a user's fitness to read.
+        together, parts = 1 + _MOST_TRACED // (len(cases) * self.moves * self.plan.dozers), []
+        for first in range(0, len(lineups), together):
+            scores, trace = self._play(lineups[first : first + together], cases, traced=True)
+            parts.append(
+                [scores, *(np.count_nonzero(trace == code, axis=(2, 3)) for code in range(len(self.actions)))]
+            )
+        return dict(zip(("score", *self.actions), np.concatenate(parts, axis=1), strict=True))
 
     def warm_up(self) -> None:
         self.evaluate([], self.draw(1, 0))
@@ -74,6 +86,8 @@ class BotworldTask(Task):
 
         if not {len(lineup) for lineup in lineups} <= {len(self.roles)}:
             raise InputError(f"each line-up should have {len(self.roles)} programs")
+        if not all(type(program) is Bytecode for lineup in lineups for program in lineup):
+            lineups = [tuple(map(as_bytecode, lineup, self.roles)) for lineup in lineups]
         return play(self.plan, self._goal(cases), self.moves, lineups, cases, traced)
 
     def arena(self, cases: Starts, lanes: int) -> "Arena":

@@ -90,4 +90,5 @@ class Robot:
             self._simulation.binned += bool(action.result)
             beliefs["wastebins"][target.id].properties.update(target.properties)
         elif action.name == "pick_up" and not target.alive:
+            self._simulation.picked += bool(action.result)
             beliefs["wastes"].pop(target.id, None)

@@ -42,7 +42,7 @@ class Simulation(BaseSimulation):
     def __init__(self, scenario: CleanerWorld, seed: int, program: Program) -> None:
         self.scenario, self.seed, self._dice = scenario, seed, Dice(derive_seed(seed, "cleaners"))
         self.space = space = Environment(_declaration(), actions)
-        self.binned = self.patrolled = 0
+        self.picked = self.binned = self.patrolled = 0
         counts = {"wastebin": scenario.bins, "chargingstation": scenario.stations, "waste": scenario.waste}
         for kind in (kind for kind, count in counts.items() for _ in range(count)):
             space.create(kind, self._somewhere())

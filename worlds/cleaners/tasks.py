@@ -60,15 +60,20 @@ class CleanerWorld(BaseScenario, _Layout):
 
 
 class Cleaner(Task, _Layout):
-    """Choose a cleaner's goals: a point for each piece binned, and a quarter for each post by night."""
+    """Choose a cleaner's goals: points for waste picked up and binned, and for patrols by night."""
 
     name: ClassVar[str] = "cleaner"
-    generations: ClassVar[int] = 25
+    generations: ClassVar[int] = 40
     default_genome: ClassVar[Mapping[str, Any]] = {"name": "gp-automaton", "states": 5, "max_nodes": 8}
-    default_search: ClassVar[Mapping[str, Any]] = {"name": "generational", "population": 50, "mutations": 2}
+    default_search: ClassVar[Mapping[str, Any]] = {
+        "name": "generational",
+        "population": 80,
+        "mutations": 2,
+        "tournament": 3,
+    }
 
-    cases: int = Field(2, ge=1, le=MAX_CASES, description="fresh worlds in each generation")
-    validation_cases: int = Field(12, ge=1, le=MAX_CASES, description="fixed worlds that pick the champion")
+    cases: int = Field(1, ge=1, le=MAX_CASES, description="fresh worlds in each generation")
+    validation_cases: int = Field(8, ge=1, le=MAX_CASES, description="fixed worlds that pick the champion")
 
     @property
     def roles(self) -> tuple[Interface, ...]:
@@ -84,11 +89,16 @@ class Cleaner(Task, _Layout):
 
     def evaluate(self, lineups: Sequence[Lineup], cases: Sequence[int]) -> Outcomes:
         ends = (self._start(program, seed).run() for (program,) in lineups for seed in cases)
-        counts = np.array([(end.binned, end.patrolled) for end in ends], float).reshape(
-            len(lineups), len(cases), 2
+        counts = np.array([(end.picked, end.binned, end.patrolled) for end in ends], float).reshape(
+            len(lineups), len(cases), 3
         )
-        binned, patrolled = counts[..., 0], counts[..., 1]
-        return {"score": binned + _POINTS_FOR_A_POST * patrolled, "binned": binned, "patrolled": patrolled}
+        picked, binned, patrolled = counts.transpose(2, 0, 1)
+        return {
+            "score": (picked + binned) / 2 + _POINTS_FOR_A_POST * patrolled,
+            "picked": picked,
+            "binned": binned,
+            "patrolled": patrolled,
+        }
 
     def film(self, lineup: Lineup, case: Sequence[int]) -> Film:
         return SimulationFilm(self._start(lineup[0], case[0]))

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
+from genomes.marks import compiled
 from worlds.late import late_names
 from worlds.pursuit.scenario import Flock, World
 from worlds.pursuit.slots import BOID, LIGHT, OBSTACLE, PREDATOR
 from worlds.pursuit.tasks import Evasion, Pursuit
-from worlds.space.marks import compiled
 
 if TYPE_CHECKING:
     from worlds.pursuit.agents import (

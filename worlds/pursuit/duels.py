@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from genomes import InputError, Program, Trees
 from genomes.batch import wake
 from genomes.jit import helper, inline, kernel
+from genomes.own_programs import as_bytecode
 from genomes.program import Bytecode
 from genomes.streams import branch, uniform
 from genomes.vectors import Tuning
@@ -29,7 +30,7 @@ _ROOM = 0.12  # the least start between the animals, as a share of the world's s
 _SWERVES = 1.0, 4.0  # degrees a step
 
 
-def codes_of(programs: Sequence[Program]) -> list[bytes]:
+def bytecodes_of(programs: Sequence[Program]) -> list[Bytecode]:
     """A vector becomes the tree that adds up its terms."""
     codes, trees = [], None
     for program in programs:
@@ -37,9 +38,9 @@ def codes_of(programs: Sequence[Program]) -> list[bytes]:
             trees = trees or Trees().bind(INTERFACE)
             text = " + ".join(f"scale({program.values[name]!r}, {term})" for name, term in TERMS.items())
             (program,) = trees.compile(trees.parse(text))
-        if not isinstance(program, Bytecode) or program.interface.sensors != INTERFACE.sensors:
-            raise InputError("pursuit runs trees, GP-automata and vectors that were made for it")
-        codes.append(program.code)
+        codes.append(as_bytecode(program, INTERFACE))
+        if codes[-1].interface.sensors != INTERFACE.sensors:
+            raise InputError("the program was made for another world than pursuit")
     return codes
 
 
@@ -94,14 +95,13 @@ def _place(state: State, row: int, stream: NDArray[np.uint64]) -> None:
             is_crowded |= length(way) < (_ROOM * space.width if row == PREY_ROW else agent.size)
 
 
-def run_duels(
-    simulation: Simulation, pairs: Sequence[tuple[Program, Program]], seeds: Any, steps: int
-) -> Any:
+def run_duels(simulation: "Duel", pairs: Sequence[tuple[Program, Program]], seeds: Any, steps: int) -> Any:
     """`simulation` holds the predator, the prey and any rocks. With no steps, it is left at the start."""
     programs = list({id(program): program for pair in pairs for program in pair}.values())
     places = {id(program): place for place, program in enumerate(programs)}
     numbers = np.array([[places[id(one)] for one in pair] for pair in pairs], np.int64).reshape(-1, 2)
-    simulation.brains, state = new_brains(codes_of(programs)), simulation.state
+    simulation.programs = bytecodes_of(programs)
+    simulation.brains, state = new_brains([program.code for program in simulation.programs]), simulation.state
     lasted, seeds = np.empty((len(pairs), len(seeds))), np.array(seeds, np.uint64)
     play(state, simulation.brains, state.table.copy(), numbers, seeds, steps, np.empty(1, np.uint64), lasted)
     return lasted
@@ -109,6 +109,9 @@ def run_duels(
 
 class Duel(Simulation):
     """It ends at the catch."""
+
+    programs: list[Bytecode]
+    """Kept, for as long as the kernel may call them."""
 
     def _living_class(self, kind: type[Agent]) -> type[Any]:
         living = super()._living_class(kind)

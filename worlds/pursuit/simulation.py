@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from genomes import InputError
 from genomes.errors import unknown
+from genomes.marks import is_compiled
 from worlds.frames import Curve, Frame, Shape, View
 from worlds.pursuit import stepping, xml_logs
 from worlds.pursuit.agents import BUILT_IN_METHODS, METHODS, Agent, thinking_of
@@ -21,7 +22,6 @@ from worlds.simulations import BaseSimulation
 from worlds.space.behaviours import address_of
 from worlds.space.entities import Entity, Store
 from worlds.space.geometry import offset
-from worlds.space.marks import is_compiled
 from worlds.space.slots import Layout
 
 Percept = namedtuple("Percept", PERCEPT.names or ())  # type: ignore[misc]

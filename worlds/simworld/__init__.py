@@ -2,16 +2,16 @@
 
 from typing import TYPE_CHECKING
 
+from genomes.marks import compiled
 from worlds.late import late_names
+from worlds.luck import chance
 from worlds.simworld.kinds import BASIC_RULESYSTEM
 from worlds.simworld.scenario import Rule, Ruleset, Scenario
 from worlds.simworld.tasks import Compete, Forage
-from worlds.space.marks import compiled
 
 if TYPE_CHECKING:
     from worlds.simworld import do
     from worlds.simworld.simulation import Simulation
-    from worlds.space.behaviours import chance
 
 __all__ = [
     "BASIC_RULESYSTEM",
@@ -26,4 +26,4 @@ __all__ = [
     "do",
 ]
 
-__getattr__ = late_names(__name__, {"simworld.simulation": "Simulation", "space.behaviours": "chance"})
+__getattr__ = late_names(__name__, {"simworld.simulation": "Simulation"})

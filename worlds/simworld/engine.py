@@ -11,6 +11,7 @@ from genomes import InputError, Program
 from genomes.batch import new_bench, new_minds, pack
 from genomes.bytecode import BRANCHES, READS
 from genomes.dice import derive_seed
+from genomes.own_programs import as_bytecode
 from genomes.program import Bytecode
 from genomes.vectors import Tuning
 from worlds.simworld import cycle
@@ -87,10 +88,11 @@ class Engine:
             values = program.values | {
                 "system": self.blueprint.rulesystems.names.index("basic_agent_rulesystem")
             }
-        elif isinstance(program, Bytecode) and program.interface.sensors == INTERFACE.sensors:
-            values = self.load_programs([program])[0]
         else:
-            raise InputError("SimWorld runs trees, GP-automata and vectors that were made for it")
+            self._given = as_bytecode(program, INTERFACE)  # kept, for as long as the kernel may call it
+            if self._given.interface.sensors != INTERFACE.sensors:
+                raise InputError("the program was made for another world than SimWorld")
+            values = self.load_programs([self._given])[0]
         self.laws = self.laws._replace(templates=self.laws.templates.copy())
         records = self.laws.templates.view(self.blueprint.layout.dtype)[:, 0]
         chosen = records["kind_index"] == self.blueprint.index_of(self.blueprint.kinds[kind])

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from genomes.errors import InputError, located, unknown
+from genomes.marks import is_compiled
 from genomes.spelling import underscored
 from worlds.simworld import do
 from worlds.simworld.kinds import RULESYSTEMS
@@ -18,7 +19,6 @@ from worlds.simworld.scenario import Ruleset, Scenario
 from worlds.simworld.slots import ALL_SENSES, SENSED_BY, SMELL, SONAR
 from worlds.simworld.world import STAGE, Records, StageType
 from worlds.space.behaviours import address_of
-from worlds.space.marks import is_compiled
 
 
 class Stage(NamedTuple):

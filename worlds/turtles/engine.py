@@ -8,10 +8,10 @@ import numpy as np
 
 from genomes import InputError, Program
 from genomes.batch import new_bench, new_minds, pack, wake
+from genomes.explanations import explained
 from genomes.jit import inline
+from genomes.marks import register, versions_of
 from genomes.program import Bytecode
-from worlds.space.behaviours import explained
-from worlds.space.marks import register, versions_of
 from worlds.space.tracking import NOWHERE, new_tracker
 from worlds.turtles import plain
 from worlds.turtles.handles import Arrays, Brain, columns_of, world_opener

@@ -5,8 +5,8 @@ import operator
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
+from numba import literal_unroll
 from numba.core import cgutils, types
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import (
@@ -244,7 +244,7 @@ def _obey(world: Any, readings: tuple[complex, ...]) -> complex:
     brain, sensor = world._arrays.brain, 0
     if len(readings) != len(brain.readings):
         raise ValueError("decide needs an evolved tree, and a reading for each of its sensors")
-    for reading in numba.literal_unroll(readings):
+    for reading in literal_unroll(readings):
         brain.readings[sensor, 0] = reading
         sensor += 1  # noqa: SIM113 (an unrolled loop cannot be enumerated)
     return _interpret(brain)

@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field, model_validator
 
-from worlds.space.marks import compiled
+from genomes.marks import compiled
 from worlds.turtles.model import TURTLE, Model, slider
 
 

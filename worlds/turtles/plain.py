@@ -35,6 +35,7 @@ class Turtle:
     world: Any
     row: int
     who: int
+    alive: bool
     _position: complex
 
     position: Any = property(attrgetter("_position"), verbs.move_to)
@@ -82,7 +83,7 @@ class Turtle:
         self._reset(self.row)
 
     def __repr__(self) -> str:
-        return self.name if self.who >= 0 else "nobody"  # type: ignore[no-any-return]
+        return self.name if self.who >= 0 else "nobody"
 
 
 class World:

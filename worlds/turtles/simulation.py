@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from genomes import InputError, Program
 from genomes.errors import unknown
+from genomes.marks import is_compiled
 from genomes.spreadsheets import csv_text
 from worlds.frames import Curve, Frame, Shape, Slider, View
 from worlds.simulations import BaseSimulation, ShouldStop
 from worlds.space.geometry import PLANE
-from worlds.space.marks import is_compiled
 from worlds.turtles import plain, verbs
 from worlds.turtles.engine import Engine, functions_of
 from worlds.turtles.model import Model

@@ -29,6 +29,7 @@ class TurtleTask(Task):
     evolves: ClassVar[Sequence[str]] = ()
     sensors: ClassVar[Mapping[str, type]] = {}
     """What `turtle.decide` is given, in order: each is a `float`, or a `complex` for a vector."""
+    runs_any_program: ClassVar[bool] = False
     generations: ClassVar[int] = 30
     default_search: ClassVar[Mapping[str, Any]] = {"name": "generational", "population": 50}
 

@@ -7,7 +7,8 @@ import math
 from typing import Any
 
 from genomes.jit import inline
-from worlds.space.behaviours import chance
+from genomes.marks import register
+from worlds import luck
 from worlds.space.geometry import (
     BOX,
     PLANE,
@@ -21,6 +22,8 @@ from worlds.space.geometry import (
     scaled,
     squared,
 )
+
+register([luck.below])
 
 
 def place_of(target: Any) -> complex:
@@ -134,12 +137,11 @@ def decide(turtle: Any, readings: tuple[complex, ...]) -> complex:
 
 
 def random(world: Any) -> float:
-    return chance(world)
+    return luck.chance(world)
 
 
 def below(world: Any, count: int) -> int:
-    """A random whole number from 0 to `count` - 1."""
-    return math.floor(chance(world) * count)
+    return luck.below(world, count)
 
 
 def mean(world: Any, figure: Any) -> float:
@@ -149,7 +151,7 @@ def mean(world: Any, figure: Any) -> float:
         turtle = world._at(row)
         if turtle.alive:
             total += figure(turtle, world)
-    return total / max(world.count, 1)  # type: ignore[no-any-return]
+    return total / max(int(world.count), 1)
 
 
 def living(world: Any) -> list[Any]:

@@ -140,7 +140,7 @@ class PlainPlayer:
         steps: list[tuple[int, int]] = []
         lineup = tuple(_Noting(self, role, choose, steps) for role in range(self.shape.roles))
         lanes, case = self.lanes, int(self.lanes.cases[lane])
-        score = self._task.evaluate([lineup], self._cases[case : case + 1])["score"][0][0]
+        score = self._task.outcomes([lineup], self._cases[case : case + 1])["score"][0][0]
         if len(steps) > len(lanes.rows) or not np.isfinite(score):
             raise InputError(
                 f"this search needs a finite score, within {len(lanes.rows):,} steps, on every case"
@@ -182,7 +182,7 @@ Player = CompiledPlayer | PlainPlayer
 
 def new_player(task: Task, cases: Cases, shape: Shape, seed: int = 0) -> Player:
     """One for each thread."""
-    arena = task.arena(cases, LANES)
+    arena = None if task.fitness else task.arena(cases, LANES)
     agents, turns = (arena.agents, arena.agents * arena.moves) if arena else (1, _MOST_PLAIN_TURNS)
     if turns > _MOST_TURNS:
         raise InputError(f"this search takes episodes of at most {_MOST_TURNS:,} steps, not {turns:,}")

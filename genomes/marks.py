@@ -1,7 +1,7 @@
 """The mark that has a user's function run compiled. It needs no Numba until something is compiled."""
 
 from collections.abc import Callable, Iterable
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -18,13 +18,16 @@ class Versions(dict[Any, Any]):
 
 
 def compiled(function: Function) -> Function:
-    """Have a function, or a helper of one, run compiled. From Python it is still the plain function."""
+    """Have a function, a helper of one, or a world's class run compiled.
+
+    From Python it is still the plain function.
+    """
     setattr(function, _MARK, Versions())
     return function
 
 
 def is_compiled(function: object) -> bool:
-    return hasattr(function, _MARK)
+    return isinstance(getattr(function, _MARK, None), Versions)
 
 
 def versions_of(function: object) -> Versions:
@@ -41,7 +44,7 @@ def register(functions: Iterable[Any]) -> list[Any]:
         if not versions_of(function).is_registered:
             register_jitable(boundscheck=True, error_model="python", forceinline=True)(function)
             versions_of(function).is_registered = True
-        names = _names(function.__code__)
+        names = names_used_by(function.__code__)
         values = [
             *map(function.__globals__.get, names),
             *(cell.cell_contents for cell in function.__closure__ or ()),
@@ -49,10 +52,11 @@ def register(functions: Iterable[Any]) -> list[Any]:
         values += [
             vars(one).get(name) for one in values if isinstance(one, ModuleType | type) for name in names
         ]
-        found += [one for one in dict.fromkeys(filter(is_compiled, values)) if one not in found]
+        helpers = dict.fromkeys(one for one in values if isinstance(one, FunctionType) and is_compiled(one))
+        found += [one for one in helpers if one not in found]
     return found
 
 
-def _names(code: CodeType) -> list[str]:
-    inner = (name for value in code.co_consts if isinstance(value, CodeType) for name in _names(value))
+def names_used_by(code: CodeType) -> list[str]:
+    inner = (name for value in code.co_consts if isinstance(value, CodeType) for name in names_used_by(value))
     return [*code.co_names, *inner]

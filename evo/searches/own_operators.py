@@ -1,0 +1,81 @@
+"""A generational search on the user's own DEAP operators."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BeforeValidator, Field, PlainSerializer
+
+from evo.generation import Generation
+from evo.searches.generational import Generational
+from genomes import GenomeKind, Individual
+from genomes.errors import located
+from genomes.scope import name_of, names_in_scope, resolved
+from worlds import Task
+
+# A name that cannot be resolved stays a name, so that a finished run can be read without its operators.
+Operator = Annotated[
+    Any,
+    BeforeValidator(lambda one: names_in_scope().get(one, one) if isinstance(one, str) else one),
+    PlainSerializer(lambda one: one and name_of(one)),
+]
+
+
+class OwnOperators(Generational):
+    """The generational GA with your own DEAP selection, crossover or mutation in place of its own."""
+
+    name: ClassVar[str] = "own-operators"
+
+    select: Operator = Field(None, description="a function of the population and how many to pick")
+    mate: Operator = Field(None, description="a function of two individuals, that returns both")
+    mutate: Operator = Field(None, description="a function of one individual, that returns it in a tuple")
+
+    def check(self, task: Task, genome: GenomeKind) -> None:
+        for name in ("select", "mate", "mutate"):
+            with located(f"search.{name}"):
+                resolved(getattr(self, name) or len)
+
+    def breed(self, parents: list[Individual], generation: Generation) -> list[Individual]:
+        if self.select is None:
+            return super().breed(parents, generation)
+        ranked = sorted(parents, key=lambda one: one.fitness.wvalues, reverse=True)
+        picked = list(generation.dice.deap(self.select)(list(parents), len(parents) + 1))
+        generation.dice.shuffle(picked)
+        while len(picked) <= len(
+            parents
+        ):  # DEAP's selBest gives no more than it has, and its roulette may give none
+            picked += picked or ranked
+        return ranked[: self.elites] + self.offspring_of(picked, len(parents) - self.elites, generation)
+
+    def children(
+        self, mother: Individual, father: Individual, generation: Generation
+    ) -> tuple[Individual, Individual]:
+        dice = generation.dice
+        if dice.random() >= self.crossover_rate:
+            children = [generation.copy(mother), generation.copy(father)]
+        elif self.mate is None:
+            children = list(generation.cross(mother, father))
+        else:
+            children = [generation.copy(mother), generation.copy(father)]
+            children[0].parents, children[1].parents = (mother.id, father.id), (father.id, mother.id)
+            children = _applied(dice.deap(self.mate), children, generation)
+        for at in range(2):
+            for _ in range(int(self.mutations + dice.random())):
+                if self.mutate is None:
+                    generation.mutate(children[at])
+                else:
+                    (children[at],) = _applied(dice.deap(self.mutate), [children[at]], generation)
+        return children[0], children[1]
+
+
+def _applied(operator: Callable[..., Any], children: list[Any], generation: Generation) -> list[Any]:
+    """A result that passes the genome's limit of size is undone."""
+    species, results = generation.species, []
+    kept = [*map(species.clone, children)]
+    for child, result, before in zip(children, operator(*children), kept, strict=True):
+        if result is not child:
+            child[:] = result
+        if not species.fits(child):
+            before.fitness, before.id, before.parents = child.fitness, child.id, child.parents
+            child = before
+        results.append(child)
+    return results

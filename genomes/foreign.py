@@ -1,0 +1,83 @@
+"""Compile trees that were built on a user's own DEAP `PrimitiveSet`."""
+
+import operator
+from types import FunctionType
+from typing import Any
+
+from deap import gp
+
+from genomes.errors import InputError, located
+from genomes.interface import Interface
+from genomes.language import Language, constant
+from genomes.trees import MAX_NODES, Tree, Trees
+
+_OURS = {
+    getattr(operator, name): name
+    for name in ("neg", "not_", "add", "sub", "mul", "eq", "ne", "lt", "le", "gt", "ge")
+}
+_OURS |= {max: "max", min: "min"}
+
+
+def _renamed(function: Any, name: str) -> Any:
+    if not isinstance(function, FunctionType) or function.__name__ == name:
+        return function
+    copy = FunctionType(
+        function.__code__, function.__globals__, name, function.__defaults__, function.__closure__
+    )
+    copy.__annotations__ = function.__annotations__
+    return copy
+
+
+class ForeignTrees:
+    """Its arguments are the sensors, in order.
+
+    Python's own operators become ours, and the rest are compiled.
+    """
+
+    def __init__(self, pset: gp.PrimitiveSetTyped, interface: Interface) -> None:
+        if len(pset.arguments) != len(interface.sensors):
+            raise InputError(
+                f"the primitive set has {len(pset.arguments)} arguments, but the task has "
+                f"{len(interface.sensors)} sensors"
+            )
+        if interface.vectors and pset.ret is object:
+            raise InputError("the task has vectors, so it needs a PrimitiveSetTyped over float and complex")
+        self._pset, self.species = pset, Trees(max_nodes=MAX_NODES).bind(interface)
+        self._language: Language = self.species.language
+        self._own: list[Any] = []
+        ours = self._language.pset.mapping
+        self._nodes = {
+            pset.mapping[name].name: ours[sensor]
+            for name, sensor in zip(pset.arguments, interface.sensors, strict=True)
+        }
+
+    def _node(self, node: Any) -> Any:
+        language, is_named = self._language, isinstance(getattr(node, "value", ""), str)
+        if is_named and node.name in self._nodes:
+            return self._nodes[node.name]
+        meaning = self._pset.context.get(node.name) if is_named else node.value
+        if not callable(meaning):
+            if not isinstance(meaning, int | float) or language.number(meaning) != meaning:
+                raise InputError(
+                    f"terminal {node.name} is {meaning!r}, but this task's trees need a constant "
+                    f"{language.number.__name__}"
+                )
+            return constant(language.number(meaning))
+        known = language.pset.mapping.get(_OURS.get(meaning, ""))
+        kinds = (*getattr(node, "args", ()), node.ret)
+        name = node.name.lower() + "_" * (node.name.lower() in language.pset.mapping)
+        if not known or known.arity != node.arity or complex in kinds:
+            with located(f"primitive {node.name}"):
+                known = language.add_own(
+                    meaning, name, tuple(complex if kind is complex else language.number for kind in kinds)
+                )
+            self._own.append(_renamed(meaning, name))
+        self._nodes[node.name] = known
+        return known
+
+    def kind(self) -> Trees:
+        """Settings under which the translated trees can be stored, and read again given the functions."""
+        return Trees(max_nodes=MAX_NODES, primitives=self._own or None)
+
+    def translate(self, tree: gp.PrimitiveTree) -> Tree:
+        return Tree(map(self._node, tree))

@@ -1,0 +1,1 @@
+"""Worlds that users write: reset, sense, act and score, in plain Python."""

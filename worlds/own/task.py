@@ -1,0 +1,198 @@
+"""The base of a user's own world. The kernels are imported late, to keep imports quick."""
+
+import copy
+import functools
+import itertools
+import math
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from genomes import InputError, Interface, Lineup, Program
+from genomes.errors import shorten, unknown
+from genomes.marks import is_compiled
+from genomes.program import Bytecode
+from genomes.spelling import kebab
+from worlds.frames import Curve, Film, Frame, Shape, View
+from worlds.task import Outcomes, Part, Task
+
+if TYPE_CHECKING:
+    from worlds.arenas import Arena
+
+_MOST_PATTERNS = 2**16
+
+
+class OwnWorld(Task):
+    """In `reset`, `sense`, `act`, `score` and `picture`, `self` is one episode: it has the `state`, the
+    settings that are numbers, and `done`, which ends the episode early. Mark the class `@compiled` for
+    speed."""
+
+    sensors: ClassVar[Mapping[str, Any]]
+    """For each, `range(n)` with n up to 10, `float`, or `complex` for a vector."""
+    actions: ClassVar[Sequence[str]]
+    state: ClassVar[Mapping[str, Any]] = {}
+    """What an episode begins with: numbers, flags and arrays."""
+    bounds: ClassVar[tuple[float, float, float, float]] = (0, 0, 1, 1)
+    """The left, top, right and bottom of its `picture`."""
+    generations: ClassVar[int] = 200
+    default_search: ClassVar[Mapping[str, Any]] = {"name": "generational"}
+
+    steps: int = Field(100, ge=1, le=10**7, description="most steps in an episode")
+    compiled: bool = Field(True, description="run it compiled, if it is marked so")
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.name = vars(cls).get("name", kebab(cls.__name__))
+
+    def reset(self: Any) -> None:
+        """Draw the start, with `chance(self)` and `below(self, n)`."""
+
+    @abstractmethod
+    def sense(self: Any) -> tuple[Any, ...]: ...
+
+    @abstractmethod
+    def act(self: Any, action: int) -> None:
+        """`action` is a place in `actions`."""
+
+    @abstractmethod
+    def score(self: Any) -> float: ...
+
+    def picture(self: Any) -> Sequence[Shape]:
+        """For replays. It is always plain Python."""
+        return ()
+
+    @property
+    def roles(self) -> tuple[Interface, ...]:
+        return (_interface(type(self)),)
+
+    def changed_settings(self) -> dict[str, Any]:
+        return {key: value for key, value in super().changed_settings().items() if key != "compiled"}
+
+    def draw(self, count: int, seed: int, part: Part = "all") -> Any:
+        return np.random.default_rng(seed).integers(2**48, size=count)
+
+    def first_state(self) -> dict[str, Any]:
+        settings = {
+            name: value
+            for name, value in self
+            if isinstance(value, int | float) and name not in ("compiled", *Task.model_fields)
+        }
+        if taken := self.state.keys() & {*settings, "luck", "done"}:
+            raise InputError(f"{self.name}: state {taken.pop()!r} has the name of a setting")
+        return {"luck": 0, "done": False, **settings, **self.state}
+
+    def arena(self, cases: Any, lanes: int) -> "Arena | None":
+        from worlds.own.kernels import arena_of
+
+        return arena_of(self, cases, lanes) if self.compiled and is_compiled(type(self)) else None
+
+    def warm_up(self) -> None:
+        self.evaluate([], self.draw(1, 0))
+
+    def evaluate(self, lineups: Sequence[Lineup], cases: Any) -> Outcomes:
+        programs, failure = [program for (program,) in lineups], None
+        if self.compiled and is_compiled(type(self)) and all(isinstance(one, Bytecode) for one in programs):
+            from worlds.own.kernels import play
+
+            try:
+                return {"score": play(self, programs, cases)}
+            except InputError:
+                raise
+            except Exception as error:  # compiled code has no traceback, so the plain code must fail again
+                failure = error
+        scores = [[self._score_plainly(program, seed) for seed in cases] for program in programs]
+        if failure:
+            raise failure
+        return {"score": np.array(scores, float).reshape(len(programs), len(cases))}
+
+    def _score_plainly(self, program: Program, seed: int) -> Any:
+        *_, episode = self._episode(program, seed)
+        return type(self).score(episode)
+
+    def _episode(self, program: Program, seed: int) -> Iterator[Any]:
+        """The episode after the reset, and after each step."""
+        kind, episode = type(self), SimpleNamespace(**copy.deepcopy(self.first_state()) | {"luck": int(seed)})
+        memory, numbers = (
+            program.new_memory(int(seed)),
+            {name: at for at, name in enumerate((*self.actions, "wait"))},
+        )
+        kind.reset(episode)
+        yield episode
+        for _ in range(self.steps):
+            if episode.done:
+                return
+            if (action := program.step(self._checked(kind.sense(episode)), memory)) not in numbers:
+                raise unknown("action", action, numbers)
+            if numbers[action] < len(self.actions):
+                kind.act(episode, numbers[action])
+            yield episode
+
+    def _checked(self, readings: Any) -> list[Any]:
+        if not isinstance(readings, tuple) or len(readings) != len(self.sensors):
+            raise InputError(
+                f"sense should return a tuple of {len(self.sensors)} readings, not {shorten(readings)}"
+            )
+        for (name, kind), reading in zip(self.sensors.items(), readings, strict=True):
+            if (reading not in kind) if isinstance(kind, range) else reading - reading != 0:
+                raise InputError(
+                    f"sensor {name} read {reading}, which is not "
+                    f"{f'in {kind}' if isinstance(kind, range) else 'finite'}"
+                )
+        return [reading + 0 for reading in readings]
+
+    def film(self, lineup: Lineup, case: Any) -> Film:
+        return _Film(self, [copy.deepcopy(episode) for episode in self._episode(lineup[0], case[0])])
+
+
+@functools.cache
+def _interface(kind: type[OwnWorld]) -> Interface:
+    for name, sort in kind.sensors.items():
+        if sort not in (float, complex) and not (
+            isinstance(sort, range) and sort == range(len(sort)) and 0 < len(sort) <= 10
+        ):
+            raise InputError(
+                f"sensor {name} should be range(n) with n up to 10, float or complex, not {sort!r}"
+            )
+    for name in (*kind.sensors, *kind.actions):
+        if not name.isidentifier() or name != name.lower() or name in ("wait", "think"):
+            raise InputError(f"{name!r} should be a word in lower case, other than wait and think")
+    sorts = list(kind.sensors.values())
+    is_discrete = (
+        all(isinstance(sort, range) for sort in sorts) and math.prod(map(len, sorts)) <= _MOST_PATTERNS
+    )
+    patterns = np.array([*itertools.product(*sorts)], np.uint8) if is_discrete else None
+    vectors = frozenset(name for name, sort in kind.sensors.items() if sort is complex)
+    return Interface(tuple(kind.sensors), tuple(kind.actions), patterns, vectors)
+
+
+class _Film:
+    layers: tuple[str, ...] = ()
+    pace = 8.0
+
+    def __init__(self, world: OwnWorld, episodes: list[Any]) -> None:
+        self._world, self._episodes, self._step = world, episodes, 0
+        self._scores = np.array([type(world).score(episode) for episode in episodes], float)
+
+    @property
+    def remaining(self) -> int:
+        return len(self._episodes) - 1 - self._step
+
+    def advance(self, steps: int) -> None:
+        self._step += min(steps, self.remaining)
+
+    def frame(self, view: View) -> Frame:
+        world, episode = self._world, self._episodes[self._step]
+        text = ", ".join(
+            f"{name} {getattr(episode, name)}" for name, first in world.state.items() if np.isscalar(first)
+        )
+        left, top, right, bottom = world.bounds
+        curve = Curve("score", "#0072b2", self._scores[: self._step + 1])
+        caption, middle = (
+            f"step {self._step}, score {self._scores[self._step]:g}",
+            ((left + right) / 2, (top + bottom) / 2),
+        )
+        return Frame(world.bounds, list(type(world).picture(episode)), caption, text, [curve], text, middle)
