@@ -24,6 +24,10 @@ CHANGES = {
         'evo.toolbox({"name": "tartarus", "cases": cases}, {"states": states}, fresh=True, workers=1)'
         "\n    pop"
     ),
+    "        boards = [random_board(problem) for _ in range(cases)]\n": "",
+    "for individual in population:": (
+        "for individual, values in zip(population, toolbox.map(toolbox.evaluate, population)):"
+    ),
     "= toolbox.evaluate(individual, boards)": "= values",
 }
 

@@ -109,7 +109,7 @@ class _Automaton:
         else:
             links = [(self._places[edge.source], self._places[edge.target]) for edge in graph.edges]
             heaviest = max(edge.rows for edge in graph.edges)
-            widths = [0.1 + 1.5 * edge.rows / heaviest for edge in graph.edges]
+            widths = [0.1 + 1.5 * edge.rows / heaviest if heaviest else 0.6 for edge in graph.edges]
             axes.add_collection(
                 LineCollection(
                     links, colors=[colours[e.action] for e in graph.edges], linewidths=widths, alpha=0.4

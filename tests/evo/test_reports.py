@@ -94,6 +94,7 @@ def test_every_kind_is_saved_with_labelled_axes(kind, form, sweep, runs, tmp_pat
         (Trees(function=True), TASK),
         (GPAutomata(), Tartarus(dozers=2, team="mixed")),
         (TableAutomata(states=20), TASK),
+        (GPAutomata(states=160), TASK),
         (Vectors(), Forage()),
     ],
 )
