@@ -14,7 +14,7 @@ RADIUS = 20
 
 @compiled
 def obey(turtle, world):
-    way = turtle.decide((-turtle.position, turtle.way_to(turtle.friend), turtle.distance(0) / RADIUS))
+    way = turtle.decide((-turtle.position, turtle.way_to(turtle.friend), turtle.distance(0) - RADIUS))
     turtle.move_towards(turtle.position + way / max(abs(way), 1), 1.0)
 
 
@@ -35,7 +35,7 @@ class ByRule(BySliders):
     name: ClassVar = "ring-by-rule"
     model: ClassVar = Drilled(turtles=30, cycles=60)
     evolves: ClassVar = []
-    sensors: ClassVar = {"centre": complex, "friend": complex, "distance": float}
+    sensors: ClassVar = {"centre": complex, "friend": complex, "overshoot": float}
 
 
 for task in BySliders(), ByRule():

@@ -133,7 +133,7 @@ def test_a_bad_experiment_file_is_named(cli, content, message):
 
 def test_list_describes_every_setting_without_loading_kernels(cli):
     groups = json.loads(cli("list", "--json").stdout)
-    assert groups["tasks"]["tartarus"]["baselines"] == ["random-walk", "hand-written"]
+    assert groups["tasks"]["tartarus"]["baselines"][:3] == ["random-walk", "hand-written", "record-12"]
     assert all(
         s["about"]
         for group in groups.values()

@@ -127,17 +127,21 @@ def test_a_run_can_start_from_a_baseline_that_fits_its_genome():
         go(None, genome=Trees(), start="hand-written")
 
 
-@pytest.mark.parametrize("failing_write", range(1, 14))
+@pytest.mark.parametrize("failing_write", range(1, 17))
 def test_a_failure_in_the_middle_of_any_write_loses_nothing(failing_write, tmp_path, monkeypatch):
     options = {"generations": 3, "log": evo.Logging(populations_every=2, checkpoint_seconds=0)}
-    monkeypatch.setattr("evo.evolution.plot", lambda run, out: None)
+    monkeypatch.setattr("evo.Run.plot", lambda run, **options: None)
     go(tmp_path / "whole", **options)
-    writes = iter(range(1, 100))
+    writes, on_disk = iter(range(1, 100)), {}
 
     def fsync(descriptor):
+        file = os.fstat(descriptor)
         if next(writes) == failing_write:
-            os.ftruncate(descriptor, max(os.fstat(descriptor).st_size - 7, 0))
+            # A full disk loses only what is new, and a log may have gained nothing.
+            grew = on_disk.get(file.st_ino) != file.st_size
+            os.ftruncate(descriptor, max(file.st_size - 7 * grew, 0))
             raise OSError(28, "No space left on device")
+        on_disk[file.st_ino] = file.st_size
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
         patch.setattr(os, "fsync", fsync)

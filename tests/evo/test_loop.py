@@ -5,6 +5,7 @@ import signal
 import statistics
 import sys
 from collections import Counter
+from types import SimpleNamespace
 from typing import ClassVar
 
 import numpy as np
@@ -236,7 +237,7 @@ def test_tournaments_pick_with_the_odds_of_deaps():
             return mother, father
 
     first = evo.evolve(Meeting(), Gains(), evo.Generational(population=6, generations=1), seed=1)
-    generation = evo.Generation(2, first.species, Dice(1), None, [], 7)
+    generation = evo.Generation(first, Dice(1), SimpleNamespace(map=map))
     for _ in range(3000):
         Watched(population=6, tournament=3, elites=0).breed(first.population, generation)
     theirs = Counter(one.id for one in Dice(2).deap(tools.selTournament)(first.population, len(picked), 3))

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+import traceback
 from pathlib import Path
 from typing import ClassVar
 
@@ -253,6 +254,18 @@ def cluster(tmp_path_factory):
         for process in processes:
             process.kill()
             process.wait()
+
+
+def test_an_error_on_a_worker_has_the_users_line(cluster, cli):
+    mine = "def ratio(a, b):\n    return a // (b - 3)\n"
+    Path("mine.py").write_text(mine)
+    words = ["--code", "mine.py", "--scheduler", cluster[0].scheduler.address]
+    settings = ["genome.primitives=['ratio']", "search.generations=4", "search.population=60"]
+    with pytest.raises(ZeroDivisionError) as error:
+        cli("run", "tartarus", *words, "--seed", 1, "--out", "run", *(f"--set={each}" for each in settings))
+    assert "mine.py" in (last := traceback.format_tb(error.tb)[-1]) and "line 2, in ratio" in last
+    Path("mine.py").write_text(mine.replace("(b - 3)", "(b or 1)"))
+    assert "4 generations" in cli("resume", "run", *words, "--set", "code=changed").stdout
 
 
 def test_a_cluster_gives_the_local_results_though_a_worker_dies(cluster, plan, local, cli, monkeypatch):

@@ -134,9 +134,11 @@ def test_damaged_files_give_our_error_with_the_files_name(kind, tmp_path):
 def test_the_graph_joins_only_its_own_nodes(kind, task):
     species = kind.species(task.roles)
     genome = varied(species, Dice(3))
-    graph = species.graphs(genome)[0]
-    assert {end for edge in graph.edges for end in edge[:2]} <= set(range(len(graph.nodes)))
-    assert Controller(kind, task.roles, genome).dot().count("[label=") == len(graph.nodes) + len(graph.edges)
+    graphs = species.graphs(genome)
+    for graph in graphs:
+        assert {end for edge in graph.edges for end in edge[:2]} <= set(range(len(graph.nodes)))
+    labels = Controller(kind, task.roles, genome).dot().count("[label=")
+    assert labels == sum(len(graph.nodes) + len(graph.edges) for graph in graphs)
 
 
 @every_kind

@@ -378,7 +378,7 @@ def test_an_exploding_population_stops_at_the_limit_and_keeps_its_records(tmp_pa
 def test_only_the_senses_that_are_read_are_computed_and_the_rest_change_nothing(edges):
     tree = {"genome": {"name": "tree"}, "founder": "3 * unit(ahead - kin_sonar)", "startup": 150}
     frugal, thorough = (built_in("basic", kinds__basic_agent=tree, world__edges=edges) for _ in range(2))
-    thorough.sense_everything()
+    thorough.prepare_to_be_seen()
     assert state(frugal.run(200)) == state(thorough.run(200))
     for slot in ("foodvector", "agent_seen"):
         assert not any(getattr(agent, slot) for agent in frugal.agents)

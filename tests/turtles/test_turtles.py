@@ -237,6 +237,9 @@ class Huddle(Homing):
     sensors: ClassVar = {}
     evolves: ClassVar = ["heroes", "share"]
 
+    def score(self, world):
+        return -world.mean(lambda turtle, _: turtle.distance(turtle.friend))
+
 
 def test_a_rule_and_parameters_evolve():
     assert evo.evolve(Homing(), seed=1, generations=6, population=25).score.mean > -3
