@@ -35,6 +35,7 @@ CHANGES = {
 def script():
     plain = changed = (HERE / "plain_deap.py").read_text(encoding="utf-8")
     for old, new in CHANGES.items():
+        assert changed.count(old) == 1, old
         changed = changed.replace(old, new)
     steps = difflib.SequenceMatcher(None, plain.splitlines(), changed.splitlines()).get_opcodes()
     lines = sum(max(b - a, d - c) for step, a, b, c, d in steps if step != "equal")

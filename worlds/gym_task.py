@@ -51,9 +51,9 @@ class Gym(Task):
     """A Gymnasium environment, as in gym:CartPole-v1: the score is an episode's total reward."""
 
     name: ClassVar[str] = "gym"
-    generations: ClassVar[int] = 20
+    generations: ClassVar[int] = 30
     default_genome: ClassVar[Mapping[str, Any]] = {"name": "tree", "max_nodes": 30}
-    default_search: ClassVar[Mapping[str, Any]] = {"name": "generational", "population": 60}
+    default_search: ClassVar[Mapping[str, Any]] = {"name": "generational", "population": 200}
 
     cases: int = Field(3, ge=1, le=MAX_CASES, description="fresh episodes in each generation")
     validation_cases: int = Field(30, ge=1, le=MAX_CASES, description="fixed episodes that pick the champion")
