@@ -112,10 +112,6 @@ def weighted_objectives(task: Task, outcomes: Outcomes) -> NDArray[np.float64] |
     )
 
 
-def finite_or_none(value: float) -> float | None:
-    return value if math.isfinite(value) else None
-
-
 def fitness_of(individual: Individual) -> float:
     """A key for sorting; several times as fast as comparing DEAP's fitness objects."""
     value: float = individual.fitness.wvalues[0]

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from evo.generation import FAILED, finite_or_none, fitness_of
+from evo.generation import FAILED, fitness_of
 from evo.run import Run
 from genomes import Individual, InputError, Species
 from genomes.errors import located
-from genomes.files import read_json
+from genomes.files import finite_or_none, read_json
 from genomes.kind import Fitness
 from genomes.settings import Settings
 

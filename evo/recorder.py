@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import BinaryIO, Self
 
 from evo.folder import INDIVIDUAL_COLUMNS, Checkpoint, RunFolder
-from evo.generation import FAILED, finite_or_none
+from evo.generation import FAILED
 from evo.populations import data_to_json, individual_to_json, population_to_json
 from evo.run import LOG_COLUMNS, PastChampion, Run
 from genomes import InputError
-from genomes.files import write_json
+from genomes.files import finite_or_none, write_json
 
 _WORK_PER_CHECKPOINT = 10  # however large the population, checkpoints take about a tenth of the time at most
 

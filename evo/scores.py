@@ -10,6 +10,7 @@ from evo.case_lists import CaseList
 from evo.evaluation import Evaluator
 from evo.inference import Interval, Tally
 from genomes import InputError, Lineup
+from genomes.files import finite_or_none
 from worlds.task import Part
 
 
@@ -60,7 +61,7 @@ class Score:
             raise InputError("the stored score is damaged") from None
 
     def to_json(self) -> dict[str, Any]:
-        content = vars(self) | {"mean": self.mean if math.isfinite(self.mean) else None}
+        content = vars(self) | {"mean": finite_or_none(self.mean)}
         return content if self.ci95 else {key: value for key, value in content.items() if key != "ci95"}
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from itertools import zip_longest
 
-from evo.colours import colour
+from worlds.colours import colour
 from worlds.frames import Film, Frame, Shape, View
 
 MOST_FILMS = 9

@@ -1,6 +1,7 @@
 """Read users' files, and write ours so that a crash leaves the old file or the new one."""
 
 import json
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -89,3 +90,8 @@ def check_version(version: object) -> None:
         raise InputError(
             f"the file has format version {version!r}, and this evoworlds reads version {FORMAT_VERSION}"
         )
+
+
+def finite_or_none(value: float) -> float | None:
+    """JSON has no infinity and no NaN."""
+    return value if math.isfinite(value) else None

@@ -100,8 +100,7 @@ class BaseSimulation(ABC):
     def entity(self, name: str) -> Any:
         found = next((one for one in self.entities() if one.name.lower() == str(name).lower()), None)
         if found is None:
-            some = ", ".join(one.name for one in self.entities()[:5])
-            raise InputError(f"no living entity is called {name!r}" + f"; some are {some}" * bool(some))
+            raise no_such_entity(name, self.entities())
         return found
 
     @abstractmethod
@@ -166,3 +165,8 @@ class BaseSimulation(ABC):
 
     def __repr__(self) -> str:
         return self.report()
+
+
+def no_such_entity(name: str | int, living: list[Any]) -> InputError:
+    some = ", ".join(one.name for one in living[:5])
+    return InputError(f"no living entity is called {name!r}" + f"; some are {some}" * bool(some))

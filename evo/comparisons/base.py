@@ -13,7 +13,7 @@ from evo.inference import Interval
 from evo.tables import FORMS, PValue, Table, shown
 from genomes import InputError
 from genomes.errors import unknown
-from genomes.files import PathLike, write_atomically
+from genomes.files import PathLike, finite_or_none, write_atomically
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,8 +29,11 @@ class Comparison(ABC):
     """What the verdicts rest on, and what they do not say."""
 
     @property
+    def tables(self) -> dict[str, Table]:
+        return {name: table for name, table in self._all_tables().items() if table.rows}
+
     @abstractmethod
-    def tables(self) -> dict[str, Table]: ...
+    def _all_tables(self) -> dict[str, Table]: ...
 
     @property
     @abstractmethod
@@ -130,4 +133,4 @@ def plain(value: Any) -> Any:
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [*map(plain, value)]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return finite_or_none(value) if isinstance(value, float) else value

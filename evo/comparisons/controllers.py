@@ -66,8 +66,7 @@ class ControllerComparison(Comparison):
     def verdicts(self) -> list[str]:
         return [pair.verdict for pair in self.pairs]
 
-    @property
-    def tables(self) -> dict[str, Table]:
+    def _all_tables(self) -> dict[str, Table]:
         controllers = [
             {
                 "controller": name,
@@ -89,12 +88,11 @@ class ControllerComparison(Comparison):
             for pair in self.pairs
             for one in pair.differ_most
         ]
-        tables = {
+        return {
             "controllers": Table("Controllers", controllers),
             "pairs": Table("Paired differences", pairs),
             "cases": Table("Where they differ most", cases),
         }
-        return {name: table for name, table in tables.items() if table.rows}
 
     def to_json(self) -> dict[str, Any]:
         controllers = [

@@ -58,8 +58,7 @@ class MethodComparison(Comparison):
     def verdicts(self) -> list[str]:
         return [one.verdict for one in (*self.pairs, *self.against_baselines)]  # type: ignore[attr-defined]
 
-    @property
-    def tables(self) -> dict[str, Table]:
+    def _all_tables(self) -> dict[str, Table]:
         groups = []
         for sample in self.samples:
             sizes = [one.controller.size for one in self.champions[sample.name]]
@@ -69,13 +68,12 @@ class MethodComparison(Comparison):
             {"baseline": name, "mean": score.mean, "95% interval": score.ci95}
             for name, score in self.baselines.items()
         ]
-        tables = {
+        return {
             "groups": Table("Champions' scores", groups),
             "pairs": contrast_table(self.pairs),
             "baselines": Table("Baselines", baselines),
             "against-baselines": matchup_table("Against the baselines", self.against_baselines),
         }
-        return {name: table for name, table in tables.items() if table.rows}
 
     def to_json(self) -> dict[str, Any]:
         content = {

@@ -43,18 +43,16 @@ class SurvivorComparison(Comparison):
     def verdicts(self) -> list[str]:
         return [one.verdict for one in (*self.pairs, *self.between_kinds)]  # type: ignore[attr-defined]
 
-    @property
-    def tables(self) -> dict[str, Table]:
+    def _all_tables(self) -> dict[str, Table]:
         rows = [
             {"variant": variant, "kind": kind} | sample.row() | {"died out": sample.values.count(0)}
             for (variant, kind), sample in self.samples.items()
         ]
-        tables = {
+        return {
             "survivors": Table("Alive at the end", rows),
             "pairs": contrast_table(self.pairs),
             "kinds": matchup_table("Kinds in the same world", self.between_kinds),
         }
-        return {name: table for name, table in tables.items() if table.rows}
 
     def to_json(self) -> dict[str, Any]:
         groups = [one.to_json() | {"variant": at[0], "kind": at[1]} for at, one in self.samples.items()]

@@ -3,11 +3,11 @@
 import numpy as np
 from matplotlib.collections import LineCollection
 
-from evo.colours import PALETTE
 from evo.histories import History
 from evo.plots.curves import run_title
 from evo.plots.figures import Plot, add_legend, dress
 from genomes import InputError
+from worlds.colours import PALETTE
 
 _MOST_BRANCHES = 10_000
 

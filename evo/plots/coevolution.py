@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from evo.colours import colour
 from evo.evaluation import Evaluator
 from evo.histories import History
 from evo.plots.curves import run_title
@@ -10,6 +9,7 @@ from evo.plots.figures import LITERAL, Plot, add_legend, dress
 from evo.searches.coevolution import Coevolution, tournament
 from genomes import InputError
 from genomes.dice import derive_seed
+from worlds.colours import colour
 
 _MOST_CHAMPIONS = 120
 _CASES = 12

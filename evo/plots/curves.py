@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from evo.colours import GREY, PALETTE
 from evo.groups import Group
 from evo.histories import BUDGET_COLUMNS, History
 from evo.inference import Values
 from evo.plots.figures import BESIDE, MOST_LABELS, Legend, Plot, add_legend, dress, style
+from worlds.colours import GREY, PALETTE
 
 _POINTS = 500
 _WIDE_RANGE = 50

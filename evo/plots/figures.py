@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
-from evo.colours import PALETTE, colour
 from genomes.errors import located, unknown
 from genomes.files import PathLike, write_atomically
+from worlds.colours import PALETTE, colour
 
 DASHES = ("-", "--", "-.", ":")
 MOST_LABELS = len(PALETTE) * len(DASHES)

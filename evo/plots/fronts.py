@@ -1,10 +1,10 @@
 """Score against size in a run's last population."""
 
-from evo.colours import PALETTE
 from evo.generation import fitness_of
 from evo.histories import History
 from evo.plots.curves import run_title
 from evo.plots.figures import Plot, add_legend, dress
+from worlds.colours import PALETTE
 
 
 def plot_front(history: History) -> Plot:

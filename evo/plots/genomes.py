@@ -9,10 +9,10 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import Arc, Circle, FancyArrowPatch
 
-from evo.colours import GREY, colour
 from evo.plots.figures import LITERAL, Plot, add_legend
 from genomes import Controller
 from genomes.kind import Edge, Graph
+from worlds.colours import GREY, colour
 
 _MOST_LABELLED_NODES = 1000
 _MOST_ARROWS = 300

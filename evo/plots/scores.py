@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from evo.colours import colour
 from evo.comparisons.samples import Sample
 from evo.plots.curves import draw_levels
 from evo.plots.figures import BESIDE, LITERAL, Plot, add_legend, dress
 from evo.scores import Score
 from genomes import InputError
+from worlds.colours import colour
 
 _MOST_BARS = 60
 _MOST_NAMES = 100

@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from evo.colours import PALETTE
 from evo.plots.figures import BESIDE, Plot, add_legend, dress, style
 from genomes.files import PathLike
+from worlds.colours import PALETTE
 from worlds.simulations import BaseSimulation
 
 _SAMPLES = 1000

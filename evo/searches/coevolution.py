@@ -7,11 +7,12 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from evo.generation import Generation, finite_or_none, fitness_of, mean_scores
+from evo.generation import Generation, fitness_of, mean_scores
 from evo.searches.base import SearchState
 from evo.searches.generational import Generational
 from genomes import Controller, GenomeKind, Individual, InputError
 from genomes.dice import derive_seed
+from genomes.files import finite_or_none
 from worlds import Cases, Task
 
 _SHARES = 16

@@ -4,7 +4,7 @@ from enum import IntEnum, auto
 
 import numpy as np
 
-from worlds.space.slots import Layout, Slot
+from worlds.space.slots import Layout, Slot, amounts
 
 LIGHT, OBSTACLE, BOID, PREDATOR, GONE = range(5)
 FARTHEST = 1e9
@@ -25,17 +25,13 @@ class Mind(IntEnum):
     GENOME = auto()
 
 
-def _amounts(**defaults: float) -> list[Slot]:
-    return [Slot(name, float(default), low=0) for name, default in defaults.items()]
-
-
 # Those that every step reads come first, to share cache lines.
 _BODY = [
     Slot("x", 250.0),
     Slot("y", 250.0),
     Slot("heading", 0.0),
     Slot("speed", 0.0),
-    *_amounts(forward_max=0, backward_max=0, accel_max=0, decel_max=0, max_turn=0, view_angle=180),
+    *amounts(forward_max=0, backward_max=0, accel_max=0, decel_max=0, max_turn=0, view_angle=180),
 ]
 _WORKINGS = [
     Slot("mind", 0, "hidden"),
@@ -48,7 +44,7 @@ _WORKINGS = [
 ]
 FLOCKING = [
     *(Slot(name, True) for name in ("clear", "evade", "align", "center", "follow")),
-    *_amounts(clearance=140, cone=60, separation=50, detection=250),
+    *amounts(clearance=140, cone=60, separation=50, detection=250),
     *(Slot(name, float(weight)) for name, weight in {"ow": 2, "sw": 2, "aw": 5, "cw": 10, "lw": 5}.items()),
 ]
 _FORM = [

@@ -11,7 +11,7 @@ from genomes import Controller, Dice, InputError, Program
 from genomes.dice import derive_seed
 from genomes.files import PathLike
 from worlds.frames import Curve, Frame, View
-from worlds.simulations import BaseSimulation, Code
+from worlds.simulations import BaseSimulation, Code, no_such_entity
 from worlds.simworld import checks, cycle, pictures, reports, saving
 from worlds.simworld.blueprint import Blueprint
 from worlds.simworld.body import retire
@@ -203,8 +203,7 @@ class Simulation(BaseSimulation):
                 None,
             )
         if row is None or not records["alive"][row]:
-            some = ", ".join(entity.name for entity in (self.agents or self.entities())[:5])
-            raise InputError(f"no living entity is called {name!r}" + f"; some are {some}" * bool(some))
+            raise no_such_entity(name, self.agents or self.entities())
         return self.at(int(row))
 
     def make(self, kind: str, **slots: Any) -> Any:

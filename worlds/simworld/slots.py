@@ -3,7 +3,7 @@ of memory."""
 
 from enum import IntEnum
 
-from worlds.space.slots import CORE_SLOTS, Layout, Slot
+from worlds.space.slots import CORE_SLOTS, Layout, Slot, amounts
 
 AGENDA_LENGTH = 16
 
@@ -68,36 +68,32 @@ def _hidden(names: str, default: complex = 0) -> list[Slot]:
     return [Slot(name, default, "hidden") for name in names.split()]
 
 
-def _amounts(**defaults: float) -> list[Slot]:
-    return [Slot(name, float(default), low=0) for name, default in defaults.items()]
-
-
 SLOTS = (
     *CORE_SLOTS,
     Slot("age", 0, low=0),
-    *_amounts(amount=0, lifetime=500),
+    *amounts(amount=0, lifetime=500),
     *_hidden("step", 0j),  # this cycle's move
     *_hidden("demand", 0.0),
     *_hidden("counted cause"),
-    *_amounts(energy=0, water=0, rest_cost=1, move_cost=0.2, omega=250),
+    *amounts(energy=0, water=0, rest_cost=1, move_cost=0.2, omega=250),
     *_hidden("clearance bite_wanted sip_wanted", 0.0),
     *_hidden("litter resting system needs halting reflex_steps scheduled food_row water_row cleanups"),
     Slot("busy", False),
     *(Slot(name, False) for name in TOUCH_FLAGS),
     Slot("touch", 0.0),
     *(Slot(name, 0j) for name, sense in SENSED_BY.items() if sense != VISION),
-    *_amounts(sonar_range=100, smell_range=200, collision_gap=19, ingest_range=12),
-    *_amounts(full_level=4000, alarm_level=400, bite=50, cruise_speed=5, top_speed=15),
+    *amounts(sonar_range=100, smell_range=200, collision_gap=19, ingest_range=12),
+    *amounts(full_level=4000, alarm_level=400, bite=50, cruise_speed=5, top_speed=15),
     *(
         Slot(name, gain)
         for name, gain in zip(GAINS, (20.0, 20.0, -20.0, -20.0, -20.0, 0.0, 0.0), strict=True)
     ),
     *_hidden("program mind luck"),
     Slot("agenda", 0.0, "hidden", length=3 * AGENDA_LENGTH),  # (action, two amounts) in the order scheduled
-    *_amounts(vision_range=200, vision_angle=120),
+    *amounts(vision_range=200, vision_angle=120),
     *(Slot(name, 0j) for name, sense in SENSED_BY.items() if sense == VISION),
-    *_amounts(endowment=750, reserve=400, most_offspring=4, regeneration=100, mating_range=0),
-    *_amounts(birth_near=40, birth_far=60),
+    *amounts(endowment=750, reserve=400, most_offspring=4, regeneration=100, mating_range=0),
+    *amounts(birth_near=40, birth_far=60),
     *(Slot(name, 0, "read") for name in ("number", "generation", "children", "parent_id", "mate_id")),
     *_hidden("origin stream reported"),
     *(Slot(name, False) for name in (*DISPLAY_FLAGS, "printdatabase")),

@@ -31,6 +31,11 @@ class Slot(NamedTuple):
         return 2 if isinstance(self.default, complex) else self.length
 
 
+def amounts(**defaults: float) -> list[Slot]:
+    """Reals that cannot be negative."""
+    return [Slot(name, float(default), low=0) for name, default in defaults.items()]
+
+
 CORE_SLOTS = (
     Slot("id", 0, "read"),
     Slot("alive", True, "read"),

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from genomes import InputError, Program
 from genomes.dice import derive_seed
 from genomes.errors import shorten
+from worlds.colours import HUES
 from worlds.space.geometry import EDGES, Space
 from worlds.space.tracking import NOWHERE, Neighbourhood
 from worlds.turtles import verbs
@@ -26,7 +27,7 @@ BODY: Mapping[str, Any] = {
     "size": 1.0,
 }
 COUNTERS = {"tick": 0, "count": 0, "rows": 1, "next_who": 0, "luck": 0}
-_COLOURS = (0x0072B2, 0xD55E00, 0x009E73, 0xCC79A7, 0xE69F00, 0x56B4E9)
+_COLOURS = tuple(int(hue[1:], 16) for hue in HUES)
 
 
 class Turtle:

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from genomes import InputError, Program
 from genomes.errors import unknown
+from genomes.files import finite_or_none
 from genomes.marks import is_compiled
 from genomes.spreadsheets import csv_text
+from worlds.colours import HUES
 from worlds.frames import Curve, Frame, Shape, Slider, View
 from worlds.simulations import BaseSimulation, ShouldStop
 from worlds.space.geometry import PLANE
@@ -21,7 +23,6 @@ from worlds.turtles.model import Model
 _TURTLE_TICKS_AT_ONCE = 2_000_000
 _MOST_TICKS_AT_ONCE = 10_000
 _MOST_DRAWN, _MOST_NAMED = 20_000, 30
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 
 
 class Simulation(BaseSimulation):
@@ -165,17 +166,15 @@ class Simulation(BaseSimulation):
     def curves(self) -> list[Curve]:
         columns = self.reporters()
         names = list(self.scenario.reporters) or ["turtles"]
-        return [Curve(name, _COLOURS[at % len(_COLOURS)], columns[name]) for at, name in enumerate(names)]
+        return [Curve(name, HUES[at % len(HUES)], columns[name]) for at, name in enumerate(names)]
 
     def facts(self) -> dict[str, Any]:
         last = {
-            name: float(column[-1])
+            name: finite_or_none(float(column[-1]))
             for name, column in self.reporters().items()
             if name in self.scenario.reporters
         }
-        return super().facts() | {
-            "reporters": {name: one if np.isfinite(one) else None for name, one in last.items()}
-        }
+        return super().facts() | {"reporters": last}
 
     def report(self) -> str:
         return "\n".join(
