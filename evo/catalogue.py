@@ -1,6 +1,8 @@
 """What is built in, with its settings."""
 
 import inspect
+import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +10,13 @@ from evo.experiment import Logging, built_in_experiments, options
 from evo.scenarios import built_in_scenarios
 from evo.toml_files import read_toml
 from evo.user_code import takes_code
+from genomes.errors import unknown
 from genomes.files import read_text
 from genomes.settings import Settings
+from genomes.spelling import hyphenated
 from worlds import Task
+
+Catalogue = dict[str, dict[str, dict[str, Any]]]
 
 
 def _entry(option: type[Settings]) -> dict[str, Any]:
@@ -36,9 +42,9 @@ def _about(scenario: Path) -> str:
 
 
 @takes_code
-def catalogue() -> dict[str, dict[str, dict[str, Any]]]:
-    """Tasks, genomes, searches, scenarios and logging, with their settings and the tasks' baselines."""
-    return {
+def catalogue(name: str | None = None) -> Catalogue:
+    """Tasks, genomes, searches, scenarios and logging, with their settings; or only the one called `name`."""
+    groups = {
         "tasks": {task.name: _task_entry(task) for task in options("task")},
         "genomes": {kind.name: _entry(kind) for kind in options("genome")},
         "searches": {search.name: _entry(search) for search in options("search")},
@@ -51,3 +57,28 @@ def catalogue() -> dict[str, dict[str, dict[str, Any]]]:
         },
         "logging": {"log": _entry(Logging)},
     }
+    if name is None:
+        return groups
+    if (name := hyphenated(name)) not in (names := [one for entries in groups.values() for one in entries]):
+        raise unknown("name", name, names)
+    return {group: {name: entries[name]} for group, entries in groups.items() if name in entries}
+
+
+def as_text(groups: Catalogue) -> str:
+    return "\n\n".join(
+        "\n".join([group.upper(), *(line for pair in entries.items() for line in _lines(*pair))]).rstrip()
+        for group, entries in groups.items()
+    )
+
+
+def _lines(title: str, entry: dict[str, Any]) -> Iterator[str]:
+    yield f"  {title}: {entry['about']}"
+    for key, setting in entry["settings"].items():
+        default = "none" if setting["default"] is None else json.dumps(setting["default"])
+        yield f"    {f'{key} = {default}':<28} {setting['about']}"
+    if entry.get("baselines"):
+        yield f"    baselines: {', '.join(entry['baselines'])}"
+    for section, table in entry.get("default_run", {}).items():
+        yield f"    default {section}: {', '.join(f'{key} = {value}' for key, value in table.items())}"
+    if entry["settings"]:
+        yield ""

@@ -1,5 +1,9 @@
-"""The `evoworlds` command. Each subcommand is a few lines over a public function."""
+"""The `evoworlds` command. Each subcommand is a few lines over a public function.
 
+Whatever needs NumPy is imported late, so that --help is quick.
+"""
+
+import functools
 import inspect
 import json
 import os
@@ -13,13 +17,8 @@ import typer
 from typer import Argument, Option
 
 import evo
-from evo.experiment import built_in_experiments
-from evo.loading import controller_and_task
+from evo.errors import InputError, NoDisplay
 from evo.plots import KINDS
-from evo.toml_files import parse_assignments
-from evo.user_code import takes_code
-from evo.windows import NoDisplay
-from genomes.errors import unknown
 from genomes.spelling import hyphenated
 
 app = typer.Typer(
@@ -51,7 +50,15 @@ Quiet = Annotated[bool, Option("--quiet", help="Show no progress.")]
 
 def with_code(command: Callable[..., None]) -> Callable[..., None]:
     """Add the option --code."""
-    added, signature = takes_code(command), inspect.signature(command)
+
+    @functools.wraps(command)
+    def added(code: Path | None = None, **options: Any) -> None:
+        from evo.user_code import using
+
+        with using(code):
+            command(**options)
+
+    signature = inspect.signature(command)
     option = inspect.Parameter("code", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Code)
     added.__signature__ = signature.replace(parameters=[*signature.parameters.values(), option])  # type: ignore[attr-defined]
     added.__annotations__ = command.__annotations__ | {"code": Code}
@@ -73,8 +80,10 @@ def run(
     quiet: Quiet = False,
 ) -> None:
     """Evolve controllers, and leave a champion, logs and a plot."""
+    from evo.experiment import built_in_experiments
+
     given = {key: value for key, value in {"seed": seed, "start": start}.items() if value is not None}
-    settings = evo.Experiment.load(experiment, parse_assignments(changes or []) | given)
+    settings = evo.Experiment.load(experiment, _parsed(changes) | given)
     if out is None:
         settings = settings.resolved()
         is_built_in = (name := hyphenated(experiment)) in built_in_experiments()
@@ -96,10 +105,10 @@ def resume(
 ) -> None:
     """Go on exactly where a run stopped."""
     options: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "watch": watch}
-    _report(evo.resume(folder, parse_assignments(changes or []), progress=not quiet, **options), as_json)
+    _report(evo.resume(folder, _parsed(changes), progress=not quiet, **options), as_json)
 
 
-def _report(run: evo.Run, as_json: bool) -> None:
+def _report(run: "evo.Run", as_json: bool) -> None:
     if as_json:
         facts = {
             key: getattr(run, key) for key in ("seed", "generation", "episodes", "seconds", "stopped_by")
@@ -112,11 +121,17 @@ def _report(run: evo.Run, as_json: bool) -> None:
         raise typer.Exit(130)
 
 
+def _parsed(assignments: list[str] | None) -> dict[str, Any]:
+    from evo.toml_files import parse_assignments
+
+    return parse_assignments(assignments or [])
+
+
 def _task(name: str | None, assignments: list[str] | None) -> dict[str, Any]:
-    changes = parse_assignments(assignments or [])
+    changes = _parsed(assignments)
     for key in changes:
         if not key.startswith("task."):
-            raise evo.InputError(f"{key}: only the task's settings apply here, as in --set task.moves=100")
+            raise InputError(f"{key}: only the task's settings apply here, as in --set task.moves=100")
     return ({"name": name} if name else {}) | {
         key.removeprefix("task."): value for key, value in changes.items()
     }
@@ -196,7 +211,7 @@ def study(
     """Run each variant of an experiment or a scenario many times, and compare them."""
     out = out or (plan if plan.is_dir() else Path("runs", plan.stem))
     options: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "shard": shard, "code": code}
-    done = evo.study(plan, parse_assignments(changes or []), out=out, progress=not quiet, **options)
+    done = evo.study(plan, _parsed(changes), out=out, progress=not quiet, **options)
     counts = done.counts
     comparison = None if counts["unfinished"] else done.compare(workers=workers)
     if as_json:
@@ -238,7 +253,7 @@ def show(
     """Print a controller as text, as a table, for Graphviz or as Python."""
     forms = [name for name, is_given in {"table": table, "dot": dot, "python": python}.items() if is_given]
     if len(forms) > 1:
-        raise evo.InputError(f"give --{forms[0]} or --{forms[1]}, not both")
+        raise InputError(f"give --{forms[0]} or --{forms[1]}, not both")
     print(evo.show(controller, _task(task, changes), *forms))
 
 
@@ -251,6 +266,8 @@ def simplify(
     changes: Set = None,
 ) -> None:
     """Cut a controller's dead branches, constants and spare states, without changing what it does."""
+    from evo.loading import controller_and_task
+
     before = controller_and_task(controller, _task(task, changes))[0]
     simpler = evo.simplify(before, out=out)
     print(f"size {before.size:,} to {simpler.size:,}", file=sys.stderr)
@@ -345,9 +362,7 @@ def simulate(
         "log": log,
         "out": out,
     }
-    done = evo.simulate(
-        scenario, parse_assignments(changes or []), watch=watch, step=step, layers=layers or (), **options
-    )
+    done = evo.simulate(scenario, _parsed(changes), watch=watch, step=step, layers=layers or (), **options)
     if as_json:
         print(json.dumps(done.facts()))
     elif getattr(done.scenario, "output", "screen").lower() == "screen":
@@ -383,35 +398,16 @@ def list_(
     as_json: Json = False,
 ) -> None:
     """List what is built in, with its settings."""
-    groups = evo.catalogue()
-    if name:
-        if name not in (names := [known for entries in groups.values() for known in entries]):
-            raise unknown("name", name, names)
-        groups = {group: {name: entries[name]} for group, entries in groups.items() if name in entries}
-    if as_json:
-        print(json.dumps(groups))
-        return
-    for group, entries in groups.items():
-        print(group.upper())
-        for title, entry in entries.items():
-            print(f"  {title}: {entry['about']}")
-            for key, setting in entry["settings"].items():
-                default = "none" if setting["default"] is None else json.dumps(setting["default"])
-                print(f"    {f'{key} = {default}':<28} {setting['about']}")
-            if entry.get("baselines"):
-                print(f"    baselines: {', '.join(entry['baselines'])}")
-            for section, table in entry.get("default_run", {}).items():
-                print(
-                    f"    default {section}: {', '.join(f'{key} = {value}' for key, value in table.items())}"
-                )
-            if entry["settings"]:
-                print()
+    from evo.catalogue import as_text
+
+    groups = evo.catalogue(name)
+    print(json.dumps(groups) if as_json else as_text(groups))
 
 
 def main() -> None:
     try:
         app(prog_name="evoworlds")
-    except evo.InputError as error:
+    except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
     except OSError as error:

@@ -6,13 +6,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from genomes import InputError
+from evo.errors import InUse
 
 LOCK = ".lock"
-
-
-class InUse(InputError):
-    pass
 
 
 @contextmanager

@@ -110,7 +110,7 @@ class Run:
 
     def plot(self, kind: str = "fitness", **options: Any) -> "Figure":
         """As `evo.plot` draws it."""
-        from evo.plots import plot
+        from evo.plots.choosing import plot
 
         return plot(self, kind=kind, **options)
 

@@ -4,12 +4,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from genomes import InputError
+from evo.errors import NoDisplay
 from worlds.frames import Film, View
-
-
-class NoDisplay(InputError):
-    pass
 
 
 def in_notebook() -> bool:

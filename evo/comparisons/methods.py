@@ -97,7 +97,7 @@ class MethodComparison(Comparison):
 
     def plot(self, kind: str = "scores", **options: Any) -> "Figure":
         """Any plot of `evo.plot`."""
-        from evo.plots import plot_groups
+        from evo.plots.choosing import plot_groups
         from evo.plots.scores import plot_heat_map, plot_samples
 
         means = {name: score.mean for name, score in self.baselines.items()}

@@ -8,7 +8,7 @@ import tomli_w
 from evo.comparisons import Comparison, ControllerComparison, MethodComparison, SurvivorComparison
 from evo.groups import Group
 from evo.histories import History
-from evo.plots import plot_groups
+from evo.plots.choosing import plot_groups
 from evo.plots.genomes import plot_controller
 from evo.plots.scores import swept
 from evo.replays import Replay, replay_case

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, cast
 
 from evo.cluster import submit
+from evo.errors import InUse
 from evo.interrupts import Interrupts
-from evo.locks import LOCK, InUse, locked
+from evo.locks import LOCK, locked
 from evo.studies.folder import Outcome
 from evo.studies.jobs import Job, Report, failure
 from genomes.files import write_atomically

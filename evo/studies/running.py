@@ -61,7 +61,7 @@ class Study:
         return compare(self, **options)
 
     def plot(self, kind: str = "fitness", **options: Any) -> "Figure":
-        from evo.plots import plot
+        from evo.plots.choosing import plot
 
         return plot(self, kind=kind, **options)
 

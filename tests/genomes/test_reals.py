@@ -5,8 +5,7 @@ import contextlib
 
 import pytest
 from deap import gp
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from genomes import Controller, Dice, GPAutomata, InputError, Interface, Trees, Vectors
 from tests.plain_simworld import PRIMITIVES

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from genomes import KINDS as GENOME_KINDS
-from genomes import GenomeKind, InputError, Species, Vectors
+from genomes import KINDS as GENOME_KINDS, GenomeKind, InputError, Species, Vectors
 from genomes.dialects import Reals
 from genomes.errors import located, unknown
 from genomes.settings import choose
