@@ -1,8 +1,8 @@
 """Begin and resume runs."""
 
 import os
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -104,8 +104,7 @@ def run_resolved(
     with ExitStack() as held:
         checkpoint = None
         if folder:
-            if not folder.holds_run:
-                folder.require_empty()
+            folder.require_unused_or_a_run(has_start=bool(population))
             held.enter_context(folder.locked())
             _claim(folder, experiment, population)
             checkpoint = folder.read_checkpoint()
@@ -169,12 +168,22 @@ def _claim(folder: RunFolder, experiment: Experiment, population: dict[str, Any]
     """Write the experiment into a new folder, or make sure that it is the one already there."""
     if folder.holds_run:
         refuse_differences(experiment, folder.read_settings(), f"{folder.path} already holds a run")
-    else:
-        write_atomically(folder.experiment, experiment.to_toml())
     if population and not folder.founders.exists():
         write_json(folder.founders, "population", population)
     elif population and read_json(folder.founders, "population") != population:
         raise InputError(f"{folder.path} already holds a run that began from other individuals")
+    if not folder.holds_run:  # last, so that a folder with this file can always be resumed
+        write_atomically(folder.experiment, experiment.to_toml())
+
+
+@contextmanager
+def _advising_to_resume(folder: RunFolder | None) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if folder:
+            error.add_note(f"Once that is mended, resume {folder.path} to go on from its last checkpoint.")
+        raise
 
 
 def _carry_on(
@@ -190,7 +199,7 @@ def _carry_on(
         return run
     if checkpoint and checkpoint.rules_version != task.rules_version:
         raise InputError(f"{run.folder} was run under version {checkpoint.rules_version} of the task's rules")
-    with Interrupts() as interrupts:
+    with Interrupts() as interrupts, _advising_to_resume(folder):
         with ExitStack() as held:
             recorder = held.enter_context(Recorder(folder, run, checkpoint)) if folder else None
             if progress:

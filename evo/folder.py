@@ -69,8 +69,8 @@ class RunFolder:
                 why = "it holds a simulation; see its populations.png, and survivor.json if agents evolved"
             raise InputError(f"{self.path} is not a run folder: {why}")
 
-    def require_empty(self) -> None:
-        require_empty(self.experiment, "run")
+    def require_unused_or_a_run(self, has_start: bool) -> None:
+        require_unused_or_holding(self.experiment, "run", *[self.founders.name] * has_start)
 
     def locked(self) -> AbstractContextManager[None]:
         """Keep other runs out."""
@@ -153,10 +153,14 @@ class RunFolder:
             return Score.from_json(stored.score or {}) if is_current else None
 
 
-def require_empty(first_file: Path, holds: str) -> None:
-    """Refuse a folder with anything in it but what an attempt to write `first_file` leaves."""
-    folder, ours = first_file.parent, {LOCK, first_file.name + ".partial"}
-    if folder.exists() and (not folder.is_dir() or {path.name for path in folder.iterdir()} - ours):
+def require_unused_or_holding(mark: Path, holds: str, *earlier: str) -> None:
+    """Refuse a folder without the file `mark`, unless all in it is from an attempt to write that file."""
+    folder = mark.parent
+    # One listing answers both questions, since another process may be filling the folder.
+    names = (
+        {path.name for path in folder.iterdir() if path.suffix != ".partial"} if folder.is_dir() else set()
+    )
+    if folder.is_file() or (mark.name not in names and names - {LOCK, *earlier}):
         raise InputError(f"{folder} exists and holds no {holds}; choose a new or empty folder")
 
 

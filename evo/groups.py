@@ -20,7 +20,7 @@ from genomes.scope import scope
 Source = Any
 """A controller or run; a study; a folder or list of runs; or a mapping from names to those."""
 
-_RUN_FILES = ("log.csv", "checkpoint.json", "champion.json", "experiment.toml.partial")
+_RUN_FILES = ("log.csv", "checkpoint.json", "champion.json")
 
 
 @dataclass

@@ -73,7 +73,7 @@ def advance(
             run.stopped_by = "interrupt"
         elif not run.stopped_by and any(answer is True or answer is np.True_ for answer in asked):
             run.stopped_by = "callback"
-        if recorder and (run.stopped_by or recorder.is_due()):
+        if recorder and (run.stopped_by or recorder.checkpoints.is_due):
             recorder.checkpoint(run)
 
 

@@ -1,10 +1,10 @@
 """Show how far a run or a study has got, on standard error."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from evo.loop import Callback
+from evo.pacing import Chore
 from evo.run import Run
 
 _SECONDS_BETWEEN_FRAMES = 0.2
@@ -35,14 +35,14 @@ def progress_bar(is_wanted: bool = True) -> Iterator[Callable[[Status], None]]:
         speed_estimate_period=3600,
     )
     line = bar.add_task("", total=1)
-    due = 0.0
+    showing = Chore(_SECONDS_BETWEEN_FRAMES if is_live else _SECONDS_BETWEEN_LINES)
 
     def update(status: Status) -> None:
-        nonlocal due
-        if time.perf_counter() < due:
-            return
-        due = time.perf_counter() + (_SECONDS_BETWEEN_FRAMES if is_live else _SECONDS_BETWEEN_LINES)
-        text, share = status()
+        if showing.is_due:
+            with showing.doing():
+                show(*status())
+
+    def show(text: str, share: float) -> None:
         if is_live:
             bar.start()  # only now, so that a message about compiling is not drawn over
             bar.update(line, description=text, completed=share, refresh=True)

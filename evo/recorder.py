@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import os
-import time
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,12 +11,11 @@ from typing import BinaryIO, Self
 
 from evo.folder import INDIVIDUAL_COLUMNS, Checkpoint, RunFolder
 from evo.generation import FAILED
+from evo.pacing import Chore
 from evo.populations import data_to_json, individual_to_json, population_to_json
 from evo.run import LOG_COLUMNS, PastChampion, Run
 from genomes import InputError
 from genomes.files import finite_or_none, write_json
-
-_WORK_PER_CHECKPOINT = 10  # however large the population, checkpoints take about a tenth of the time at most
 
 
 class Recorder:
@@ -28,21 +26,28 @@ class Recorder:
         self._settings = run.experiment.log
         self._lengths = checkpoint.lengths if checkpoint else {}
         self._generation = run.generation
-        self._due = 0.0
+        interval = self._settings.checkpoint_seconds
+        self.checkpoints = Chore(interval, share=0.1 if interval else 1)
 
     def __enter__(self) -> Self:
         folder = self._folder
-        headers: dict[Path, Iterable[str]] = {folder.log: LOG_COLUMNS, folder.champions: PastChampion._fields}
+        columns: dict[Path, Iterable[str]] = {folder.log: LOG_COLUMNS, folder.champions: PastChampion._fields}
         if self._settings.individuals:
-            headers[folder.individuals] = INDIVIDUAL_COLUMNS
+            columns[folder.individuals] = INDIVIDUAL_COLUMNS
+        logs = [
+            (path, self._lengths.get(path.name, 0), f"{','.join(names)}\n".encode())
+            for path, names in columns.items()
+        ]
+        for path, length, header in logs:
+            if length:
+                _require_as_written(path, length, header)
         with ExitStack() as files:
-            self._logs = {
-                path: files.enter_context(_reopen(path, self._lengths.get(path.name, 0), ",".join(header)))
-                for path, header in headers.items()
-            }
+            self._logs = {log[0]: files.enter_context(_reopen(*log)) for log in logs}
             for path in folder.populations.glob("*.json"):
                 if path.stem.isdecimal() and int(path.stem) > self._generation:
                     path.unlink()
+            for path in folder.path.rglob("*.partial"):  # left by a kill
+                path.unlink(missing_ok=True)
             self._files = files.pop_all()
         return self
 
@@ -66,12 +71,12 @@ class Recorder:
                 self._folder.populations / f"{run.generation:06}.json", "population", population_to_json(run)
             )
 
-    def is_due(self) -> bool:
-        return time.perf_counter() >= self._due
-
     def checkpoint(self, run: Run) -> None:
+        with self.checkpoints.doing():
+            self._write_checkpoint(run)
+
+    def _write_checkpoint(self, run: Run) -> None:
         assert run.state and run.best is not None
-        began = time.perf_counter()
         content = population_to_json(run) | {
             "experiment": run.experiment.to_table(),
             "rules_version": run.experiment.task.rules_version,
@@ -85,8 +90,6 @@ class Recorder:
         }
         write_json(self._folder.checkpoint, "checkpoint", content)
         run.champion.save(self._folder.champion)
-        if interval := self._settings.checkpoint_seconds:
-            self._due = began + max(interval, _WORK_PER_CHECKPOINT * (time.perf_counter() - began))
 
 
 def _individual_rows(run: Run, sizes: list[int]) -> str:
@@ -99,15 +102,26 @@ def _individual_rows(run: Run, sizes: list[int]) -> str:
     return "".join(rows)
 
 
-def _reopen(path: Path, length: int, header: str) -> BinaryIO:
-    if length and (not path.exists() or path.stat().st_size < length):
-        raise InputError(f"{path} is missing or shorter than it was at the checkpoint")
+def _reopen(path: Path, length: int, header: bytes) -> BinaryIO:
     file = path.open("r+b" if length else "wb")
-    if file.seek(0, os.SEEK_END) > length:
-        file.truncate(file.seek(length))
+    file.truncate(file.seek(length))
     if not length:
-        file.write(f"{header}\n".encode())
+        file.write(header)
     return file
+
+
+def _require_as_written(path: Path, length: int, header: bytes) -> None:
+    """A log that was saved again, as with other line ends, would be cut back at the wrong place."""
+    if not path.exists() or path.stat().st_size < length:
+        raise InputError(f"{path} is missing or shorter than it was at the checkpoint")
+    with path.open("rb") as file:
+        first_line = file.readline()
+        file.seek(length - 1)
+        if (first_line, file.read(1)) != (header, b"\n"):
+            raise InputError(
+                f"{path} has been edited, or saved with other line ends, so the run cannot add to it; "
+                "restore it, or give this folder as the start of a new run"
+            )
 
 
 def _secure(file: BinaryIO) -> int:

@@ -1,18 +1,17 @@
 """Show a run's curves as they grow, in a window or a notebook."""
 
 import sys
-import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any
 
 from evo.histories import History
 from evo.loop import Callback
+from evo.pacing import Chore
 from evo.run import Run
 from evo.windows import in_notebook, needing_a_window
 
 _SECONDS_BETWEEN_FRAMES = 0.25
-_WORK_PER_FRAME = 10  # drawing takes about a tenth of the run's time at most
 
 Show = Callable[[Run, bool], None]
 """Given the run, and whether a new frame is due."""
@@ -23,14 +22,12 @@ def live_curves() -> Iterator[Sequence[Callback]]:
     """Closing the window leaves the run going."""
     with ExitStack() as held:
         show = _in_notebook() if in_notebook() else held.enter_context(_in_window())
-        due = 0.0
+        frames = Chore(_SECONDS_BETWEEN_FRAMES, share=0.1)
 
         def update(run: Run) -> None:
-            nonlocal due
-            is_due = (began := time.perf_counter()) >= due or bool(run.rule_met())
-            show(run, is_due)
-            if is_due:
-                due = began + max(_SECONDS_BETWEEN_FRAMES, _WORK_PER_FRAME * (time.perf_counter() - began))
+            is_due = frames.is_due or bool(run.rule_met())
+            with frames.doing() if is_due else nullcontext():
+                show(run, is_due)
 
         yield [update]
 

@@ -1,5 +1,6 @@
 """Helpers that several test files use."""
 
+import csv
 import os
 import subprocess
 import sys
@@ -47,3 +48,13 @@ def stored_essence(folder):
     return files | {
         "log": [line.rpartition(",")[0] for line in (folder / "log.csv").read_text().splitlines()]
     }
+
+
+def study_rows(folder):
+    with (Path(folder) / "results.csv").open(newline="") as file:
+        return [{key: cell for key, cell in row.items() if key != "seconds"} for row in csv.DictReader(file)]
+
+
+def study_essence(folder):
+    rows = study_rows(folder)
+    return rows, [stored_essence(Path(folder, row["folder"])) for row in rows]

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import tomli_w
 
-from evo.folder import describe_differences, require_empty
+from evo.folder import describe_differences, require_unused_or_holding
 from evo.locks import locked
 from evo.studies.plan import Design, Plan
 from evo.studies.variants import Method, folder_name
@@ -61,8 +61,7 @@ class StudyFolder:
 
     def claim(self, plan: Plan) -> None:
         """Write the plan, unless the folder holds runs that were made otherwise."""
-        if not self.plan_file.exists() and not (self.path / ".lock").exists():
-            require_empty(self.plan_file, "study")
+        require_unused_or_holding(self.plan_file, "study")
         tables = {name: variant.to_table() for name, variant in plan.variants.items()}
         starts = {
             name: v.founders for name, v in plan.variants.items() if isinstance(v, Method) and v.founders
@@ -73,8 +72,6 @@ class StudyFolder:
             for name, table in tables.items()
         }
         with locked(self.path, wait=True):
-            if not self.plan_file.exists():
-                require_empty(self.plan_file, "study")
             for name, record in records.items():
                 self._require_same(name, record, starts.get(name))
             for name in starts:

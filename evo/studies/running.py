@@ -4,7 +4,6 @@ import logging
 import os
 import re
 import tempfile
-import time
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from evo.cluster import Scheduler, connected
 from evo.evaluation import count_workers
 from evo.interrupts import Interrupts
+from evo.pacing import Chore
 from evo.progress import progress_bar
 from evo.studies.folder import PLAN, Outcome, StudyFolder
 from evo.studies.jobs import Job
@@ -31,8 +31,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from evo.comparisons import Comparison
-
-_WORK_PER_WRITE = 50  # results.csv is kept fresh with at most a fiftieth of the time
 
 
 @dataclass(repr=False, eq=False)
@@ -111,10 +109,10 @@ def study(
         # The first replicates go first, so that a study that is cut short has some runs of every variant.
         jobs = [Job(loaded.variants[one.variant], one) for one in sorted(left, key=lambda one: one.number)]
         show = held.enter_context(progress_bar(progress))
-        done, due = len(ours) - len(jobs), 0.0
+        done, writing = len(ours) - len(jobs), Chore(share=0.02)
 
         def report(job: Job, outcome: Outcome) -> None:
-            nonlocal done, due
+            nonlocal done
             if outcome.status == "unfinished":
                 return
             folder.record(replicate := job.replicate, outcome)
@@ -123,9 +121,9 @@ def study(
                 logging.getLogger("evoworlds").warning(f"{message} (see {replicate.outcome_file})")
             done += 1
             show(lambda: (f"{done} of {len(ours)} runs", done / len(ours)))
-            if (began := time.perf_counter()) >= due:
-                folder.write_results()
-                due = began + _WORK_PER_WRITE * (time.perf_counter() - began)
+            if writing.is_due:
+                with writing.doing():
+                    folder.write_results()
 
         held.callback(folder.write_results)
         interrupts = held.enter_context(Interrupts())

@@ -161,6 +161,16 @@ def test_a_damaged_file_is_named(name, tmp_path):
         evo.resume(tmp_path, generations=20)
 
 
+@pytest.mark.parametrize("name", ["log.csv", "population.csv", "champions.csv"])
+def test_a_log_that_was_saved_with_other_line_ends_is_not_cut(name, tmp_path):
+    go(tmp_path)
+    (tmp_path / name).write_bytes((tmp_path / name).read_bytes().replace(b"\n", b"\r\n"))
+    before = contents(tmp_path)
+    with pytest.raises(InputError, match=f"{name} has been edited"):
+        evo.resume(tmp_path, generations=20)
+    assert all(path.read_bytes() == before[path] for path in tmp_path.glob("*.csv"))
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", 143), ("SIGKILL", -9)])
 def test_a_signalled_run_resumes_to_the_uninterrupted_one(name, status, tmp_path):

@@ -1,4 +1,3 @@
-import csv
 import json
 import os
 import signal
@@ -17,7 +16,7 @@ from evo.studies.plan import load_plan
 from evo.studies.variants import folder_name
 from evo.user_code import Code
 from genomes import Trees
-from tests.support import ROOT, stored_essence
+from tests.support import ROOT, stored_essence, study_essence, study_rows
 from tests.toys import Gains, Meeting
 
 PLAN = """
@@ -31,15 +30,6 @@ genome.name = "tree"
 [variants."=1+1"]
 search.population = 10
 """
-
-
-def rows(folder):
-    with (Path(folder) / "results.csv").open(newline="") as file:
-        return [{key: cell for key, cell in row.items() if key != "seconds"} for row in csv.DictReader(file)]
-
-
-def essence(folder):
-    return rows(folder), [stored_essence(Path(folder, row["folder"])) for row in rows(folder)]
 
 
 def wait_for(condition):
@@ -68,7 +58,7 @@ def variants(**table):
 
 
 def test_each_run_has_its_own_seed_and_can_be_repeated_alone(local, tmp_path):
-    results = rows(local)
+    results = study_rows(local)
     assert [row["variant"] for row in results] == ["Trees"] * 3 + ["'=1+1"] * 3
     assert len({row["seed"] for row in results}) == 6
     assert {row["episodes"] for row in results} == {"2000", "2100"}  # the first generation to reach 8 x 250
@@ -133,17 +123,17 @@ def test_folder_names_are_safe_and_distinct():
 
 def test_replicates_are_added_and_other_settings_refused(plan, local, cli):
     cli("study", plan, "--set", "replicates=2", "--workers", 1)
-    first = Path("runs/plan", rows("runs/plan")[0]["folder"], "log.csv")
+    first = Path("runs/plan", study_rows("runs/plan")[0]["folder"], "log.csv")
     written = first.stat().st_mtime_ns
     assert "Too few runs" in cli("study", "runs/plan", "--set", "replicates=3", "--workers", 1).stdout
-    assert essence("runs/plan") == essence(local) and first.stat().st_mtime_ns == written
+    assert study_essence("runs/plan") == study_essence(local) and first.stat().st_mtime_ns == written
     assert "task.moves = 80 (not 9)" in cli("study", plan, "--set", "task.moves=9", expect=2).stderr
     assert "holds no study" in cli("study", plan, "--out", first.parent, expect=2).stderr
     assert "this is a study" in cli("run", plan, expect=2).stderr
 
 
 def test_shards_add_up_and_skip_a_run_that_is_held(plan, local, cli):
-    held = Path("out", rows(local)[0]["folder"])
+    held = Path("out", study_rows(local)[0]["folder"])
     cli("study", plan, "--out", "out", "--shard", "2/2", "--workers", 1)
     assert "are unfinished" in evo.compare("out").verdicts[0]
     with locked(held):
@@ -152,7 +142,7 @@ def test_shards_add_up_and_skip_a_run_that_is_held(plan, local, cli):
         )
     assert (counts["finished"], counts["unfinished"]) == (5, 1)
     cli("study", plan, "--out", "out", "--shard", "1/2", "--workers", 1)
-    assert essence("out") == essence(local)
+    assert study_essence("out") == study_essence(local)
     assert "from 1 to N" in cli("study", plan, "--shard", "0/2", expect=2).stderr
 
 
@@ -168,7 +158,7 @@ def test_a_stopped_study_goes_on_and_leaves_no_lock(plan, tmp_path, stop, code):
     assert process.returncode == code and not list(tmp_path.glob("a/*/*.json"))
     for out in "ab":
         evo.study(plan, longer, out=tmp_path / out, workers=1)
-    assert essence(tmp_path / "a") == essence(tmp_path / "b")
+    assert study_essence(tmp_path / "a") == study_essence(tmp_path / "b")
 
 
 class Fragile(Meeting):
@@ -208,7 +198,7 @@ def test_scenarios_are_studied_by_their_survivors(cli):
         "[grid]\nscenario.kinds.basic_agent.startup = [2, 40]\nscenario.world.edges = ['plane', 'torus']"
     )
     result = json.loads(cli("study", "w.toml", "--workers", 1, "--json").stdout)
-    last = rows("runs/w")[-1]
+    last = study_rows("runs/w")[-1]
     changes = {"kinds.basic_agent.startup": 40, "world.edges": "torus"}
     alone = evo.simulate("basic-vs-aggressive", changes, cycles=50, seed=int(last["seed"])).alive
     assert [last[f"alive.{kind}"] for kind in ("basic_agent", "aggressive_agent")] == [
@@ -274,7 +264,9 @@ def test_a_cluster_gives_the_local_results_though_a_worker_dies(cluster, plan, l
     client, worker, home = cluster
     monkeypatch.setattr("evo.cluster.ClusterEvaluator.smallest_share_seconds", 1e-9)
     here, there = (
-        evo.run_experiment(local / rows(local)[0]["folder"] / "experiment.toml", out, scheduler=scheduler)
+        evo.run_experiment(
+            local / study_rows(local)[0]["folder"] / "experiment.toml", out, scheduler=scheduler
+        )
         for out, scheduler in (("here", None), ("there", client))
     )
     assert stored_essence(here.folder) == stored_essence(there.folder)
@@ -289,7 +281,7 @@ def test_a_cluster_gives_the_local_results_though_a_worker_dies(cluster, plan, l
         cli("study", plan, "--out", "remote", "--scheduler", client.scheduler.address)
         killing.result()
     assert len(client.nthreads()) == 1
-    assert essence("remote") == essence(local)
+    assert study_essence("remote") == study_essence(local)
 
     monkeypatch.setattr("evo.cluster.source_digest", lambda: "other")
     with pytest.raises(evo.InputError, match="has another evoworlds"):
