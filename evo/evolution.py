@@ -142,8 +142,7 @@ def resume(
             if renamed.task.name != stored["task"]["name"]:
                 refuse_differences(renamed, stored, f"{files.path} holds a run")
         allowed = (*CHANGEABLE, "code") if changes.pop("code", None) == "changed" else CHANGEABLE
-        experiment = Experiment.load(files.experiment, changes).resolved()
-        experiment = replace(experiment, start=stored.get("start"))
+        experiment = files.read_experiment(changes).resolved()
         refuse_differences(experiment, stored, f"{files.path} holds a run", allowed)
         checkpoint = files.read_checkpoint()
         run = files.restore(experiment, checkpoint)

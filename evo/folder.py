@@ -1,6 +1,7 @@
 """The files of a run folder, and reading a run back from them."""
 
 import re
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from evo.scores import Score
 from evo.searches import SearchState
 from evo.searches.base import STOPPING_RULES
 from evo.simulation_files import STATE
-from evo.toml_files import read_toml
+from evo.toml_files import read_toml, with_changes
 from genomes import InputError
 from genomes.controller import StoredController
 from genomes.errors import located
@@ -79,6 +80,11 @@ class RunFolder:
     def read_settings(self) -> dict[str, Any]:
         with located(self.experiment):
             return read_toml(self.experiment)
+
+    def read_experiment(self, changes: Mapping[str, Any] | None = None) -> Experiment:
+        settings = self.read_settings()
+        with located(self.experiment):
+            return Experiment.from_table(with_changes(settings, changes or {}))
 
     def read_log(self, generations: int = 0) -> Rows:
         """The complete rows of `log.csv`, which must be at least `generations`."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, cast
 
-from evo.experiment import Experiment, options
+from evo.experiment import options
 from evo.folder import RunFolder
 from evo.run import Run
 from evo.toml_files import parse_assignments
@@ -39,7 +39,7 @@ def load(source: PathLike, task: TaskSource = None) -> Run | Controller:
         return controller_and_task(source, task)[0]
     folder = RunFolder(source)
     folder.require_run()
-    return folder.restore(Experiment.load(folder.experiment), folder.read_checkpoint())
+    return folder.restore(folder.read_experiment(), folder.read_checkpoint())
 
 
 @takes_code
