@@ -169,6 +169,60 @@ def test_two_on_one_spot_see_each_other_and_ties_go_to_the_first():
     assert np.isfinite(places(simulation.run(1))).all() and simulation.entity("follower3").heading == 354
 
 
+@pytest.mark.parametrize("extended", [False, True])
+def test_every_kind_on_one_spot_stays_finite(extended):
+    simulation = World(entities=[kind(with_extensions=extended) for kind in BUILT_IN * 2]).start()
+    assert all(len(simulation.percepts(one)) == 2 * len(BUILT_IN) - 1 for one in simulation.entities())
+    assert np.isfinite(places(simulation.run(5))).all()
+
+
+@pytest.mark.parametrize(("start", "end", "way"), [(51 + 51j, 49 + 49j, -2 - 2j), (99, 1, 2)])
+def test_a_percept_is_of_the_nearest_image_and_relative_to_the_heading(start, end, way):
+    pair = [Flocker(x=start.real, y=start.imag, heading=90), Runner(x=end.real, y=end.imag, heading=60, g=7)]
+    simulation = World(width=100, height=100, entities=pair).start()
+    (seen,) = simulation.percepts(simulation.entities()[0])
+    assert cmath.rect(seen.distance, math.radians(seen.bearing + 90)) == pytest.approx(way)
+    assert (seen.category, seen.speed, seen.r, seen.g, seen.b) == (BOID, 4, 0, 7, 255)
+    assert seen.orientation == pytest.approx(-30)
+
+
+@pytest.mark.parametrize("detection", [25, 500])  # two rows of cells, and one
+def test_a_flock_that_sees_round_a_tiny_world_counts_everyone_once(detection):
+    changes = {"boids": 85, "density": 85 / 55**2, "flocker": {"detection": detection}}
+    assert_follows_the_rules(simulation := evo.simulate("flock", changes, seed=1, cycles=0), 2)
+    first, *others = simulation.entities()
+    assert sorted(one.number for one in simulation.percepts(first)) == [one.number for one in others]
+
+
+def test_prey_killed_before_its_turn_does_not_move_and_nobody_is_skipped():
+    hunters = [ReactivePredator(x=238), ReactivePredator(x=262, heading=180)]
+    simulation = World(entities=[*hunters, Runner(heading=90), Runner(y=9)]).start()
+    _, second, prey, last = simulation.entities()
+    assert [(kill["id"], kill["by"]) for kill in simulation.run(1).kills] == [(3, 1)]
+    assert (prey.y, second.x, last.x) == (250, 262 - 6, 250 + 4)
+    with pytest.raises(evo.InputError, match="has left the world"):
+        prey.x = 0.0
+
+
+def test_a_users_cost_picks_the_target():
+    class Contrary(ReactivePredator):
+        def target_cost(self, percept):
+            return -percept.distance
+
+    prey = [Runner(y=200, speed=0), Runner(y=400, speed=0)]
+    hunters = World(entities=[Contrary(), ReactivePredator(), *prey]).start().run(1).entities()[:2]
+    assert [one.heading for one in hunters] == [90, 270]
+
+
+@pytest.mark.parametrize("debug", [False, True])
+def test_debug_draws_the_target_and_the_intercept(debug):
+    world = World(entities=[ModelPredator(x=100, debug=debug), Runner(x=200, heading=90)])
+    shapes = world.start().run(1).frame(View()).shapes
+    rings = [complex(shape.x, shape.y) for shape in shapes if shape.form == "ring" and shape.colour]
+    time = 100 / math.sqrt(6**2 - 4**2)
+    assert rings == pytest.approx([200 + 250j, 200 + (250 + 4 * time) * 1j] * debug)
+
+
 def fussy(mark):
     class Fussy(ModelPredator):
         slots = {"meals_seen": 0}  # noqa: RUF012

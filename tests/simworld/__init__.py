@@ -3,12 +3,19 @@
 from evo.scenarios import load_scenario
 from worlds.simworld import Scenario, Simulation
 
+FERTILE = {"age": 250, "energy": 4000, "water": 4000}
+
 
 def built_in(name, seed=1, code=None, **changes):
     """Write __ for each dot of a changed setting."""
     return Simulation(
         load_scenario(name, {key.replace("__", "."): value for key, value in changes.items()}), seed, code
     )
+
+
+def placed(at, **slots):
+    """The part of a kind that starts one entity at a point, which is a complex number."""
+    return {"startup": [{"x": at.real, "y": at.imag} | slots]}
 
 
 def lone(rulesystem, more=None, **slots):

@@ -5,7 +5,7 @@ import math
 import pytest
 
 from genomes import InputError
-from tests.simworld import built_in, lone, state
+from tests.simworld import built_in, lone, placed, state
 from worlds.simworld import BASIC_RULESYSTEM, Rule, Ruleset, chance, compiled, do
 
 
@@ -128,6 +128,36 @@ def test_the_database_has_every_item_of_the_source_until_cleanup():
     words += "waterlevel heading speed"
     assert seen == [set(words.split()), set()]
     assert not list(agent.facts)
+
+
+def test_facts_give_sizes_distances_and_directions_from_the_heading():
+    seen = []
+    kinds = {"plant": placed(10j, radius=3), "obstacle": placed(-30, radius=6)}
+    kinds["aggressive_agent"] = placed(-30 + 30j, radius=7)
+    simulation, _ = lone([lambda me: seen.extend(me.facts)], {"kinds": kinds}, heading=135, speed=2, water=9)
+    simulation.run(1)
+    rounded = {tuple(round(x, 6) if isinstance(x, float) else x for x in fact) for fact in seen}
+    assert rounded >= {
+        ("food", 3, 10, 315),
+        ("obstacle", 6, 30, 45),
+        ("other", 7, round(abs(30 + 30j), 6), 0),
+        ("touch", "food", 315),
+        ("touch", "obstacle", 45),
+        ("ingest", "food"),
+        ("foodvector", 0, 1 / 10),
+        ("obstcollision", True),
+        ("othercollision", False),
+        ("energylevel", 2000),
+        ("waterlevel", 9),
+        ("heading", 135),
+        ("speed", 2),
+    }
+
+
+def test_a_scenario_can_redefine_the_basic_rulesystem():
+    systems = {"basic_agent_rulesystem": [[{"do": "speeding_up"}]]}
+    agents = built_in("placed", rulesystems=systems).run(7).agents
+    assert [(agent.x, agent.speed) for agent in agents] == [(50, 7), (-50, 7)]
 
 
 def test_without_cleanup_perceptions_are_remembered():

@@ -14,13 +14,11 @@ import evo
 from evo.plots.simulations import trait_means
 from evo.scenarios import built_in_scenarios
 from genomes import InputError
-from tests.simworld import built_in, lone, state
+from tests.simworld import FERTILE, built_in, lone, placed, state
 from tests.support import python
 from worlds.films import SimulationFilm
 from worlds.simworld import Scenario, Simulation
 from worlds.simworld.step_mode import SimWorldStepMode as StepMode
-
-FERTILE = {"age": 250, "energy": 4000, "water": 4000}
 
 
 def test_timed_and_random_creation_and_the_hooks():
@@ -108,6 +106,70 @@ def test_sexual_procreation_needs_a_mature_mate_and_crosses_genomes():
         for c, m, f in zip(child.genome, mother.genome, father.genome, strict=True)
     )
     assert child.food_factor == child.genome[0]
+
+
+def test_the_mate_is_the_nearest_of_its_kind_and_both_parents_reach_the_initialiser():
+    told, mature = [], {"age": 250, "energy": 900}
+    kind = {
+        "slots": {"mating_range": 100},
+        "rulesystem": [],
+        "initial": lambda child, parents: told.append([parent.name for parent in parents]),
+        "startup": [FERTILE | {"x": 0, "y": 0}, *(mature | {"x": x, "y": 0} for x in (90, -80, 99))],
+    }
+    stranger = {"rulesystem": [], **placed(70j, **mature)}
+    Simulation(Scenario(kinds={"basic_agent": kind, "aggressive_agent": stranger}), 1).run(1)
+    assert told == [[]] * 4 + [["basic_agent1", "basic_agent3"]]
+
+
+def test_a_child_copies_its_parents_rulesystem_and_not_its_database():
+    simulation, parent = lone([], **FERTILE)
+    parent.rulesystem = "aggressive_agent_rulesystem"
+    parent.facts.add("home 1 2")
+    child = simulation.run(1).agents[1]
+    assert (child.rulesystem, list(child.facts)) == ("aggressive_agent_rulesystem", [])
+    assert "home 1 2" in parent.facts
+
+
+def test_each_kind_of_offspring_has_its_own_chance():
+    chances = {"aggressive_agent": 0.5, "odd": 0.2}
+    kinds = {
+        "basic_agent": {
+            "rulesystem": [],
+            "startup": FERTILE | {"count": 300},
+            "offspring": [{"kind": kind, "probability": chance} for kind, chance in chances.items()],
+        },
+        "odd": {"base": "basic_agent"},
+    }
+    simulation = Simulation(Scenario(kinds=kinds, world={"width": 5000, "height": 5000}), 1).run(1)
+    shares = {kind: row["births"] / 300 for kind, row in simulation.statistics().items()}
+    assert shares == pytest.approx(chances | {"basic_agent": 0.3}, abs=0.08)
+
+
+def test_new_kinds_of_object_act_as_their_bases_with_their_own_slots():
+    def ripen(fruit, parents):
+        fruit.amount = 10 * fruit.sugar
+
+    kinds = {
+        "fruit": {"base": "plant", "new_slots": {"sugar": 3}, "initial": ripen, **placed(5)},
+        "boulder": {"base": "moving_obstacle", "slots": {"speed": 30}, **placed(-60, heading=0, radius=5)},
+    }
+    simulation, agent = lone([[{"do": "eating"}]], {"kinds": kinds})
+    assert simulation.run(1).alive["fruit"] == 0 and agent.energy == 2000 + 10 * 3 - agent.rest_cost
+    assert simulation.run(1).alive["boulder"] == 1 and agent.death == "collision"
+
+
+@pytest.mark.parametrize(
+    ("form", "begins"), [("text", "SimWorld after cycle 2"), ("html", "<!DOCTYPE html>")]
+)
+def test_the_report_goes_to_the_screen_a_file_or_nowhere(cli, form, begins):
+    def printed(output):
+        settings = (f"--set={setting}" for setting in (f"output='{output}'", f"format={form}"))
+        return cli("simulate", "placed", "--seed", 1, "--cycles", 2, *settings).stdout
+
+    assert printed("none") == "" and not list(Path().iterdir())
+    assert printed("report.txt") == ""
+    assert printed("screen") == Path("report.txt").read_text()
+    assert Path("report.txt").read_text().startswith(begins)
 
 
 def test_records_and_reports_keep_users_text_as_text(tmp_path):
@@ -324,6 +386,12 @@ def test_a_mistyped_command_gives_a_hint_and_loses_nothing(line, hint):
     assert hint in mode.execute(line)
     assert mode.execute("5") == ""
     assert state(simulation) == state(built_in("placed").run(8))
+
+
+def test_a_finished_simulation_continues_in_step_mode(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("\ngo\n"))
+    assert evo.simulate(built_in("go-east").run(), cycles=5, step=True).cycle == 155
+    assert "150 ? 151 ? " in capsys.readouterr().err
 
 
 def test_step_mode_and_a_gif_from_the_command(cli, monkeypatch):

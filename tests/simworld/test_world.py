@@ -7,7 +7,7 @@ import pytest
 import evo
 from genomes import InputError
 from tests import plain_simworld
-from tests.simworld import built_in, lone, state
+from tests.simworld import FERTILE, built_in, lone, placed, state
 from worlds.simworld import BASIC_RULESYSTEM, Scenario, Simulation, do
 
 WHAT = {"plant": "food", "water": "water", "obstacle": "obstacle"}
@@ -311,6 +311,62 @@ def test_litters_come_one_a_cycle_and_then_the_parent_rests(level, litter):
             simulation.run(102 + litter - 8) and parent.children,
             simulation.run(1) and parent.children,
         ) == (litter, litter + 1)
+
+
+@pytest.mark.parametrize(("omega", "first"), [(300, 51), (10**9, None)])
+def test_omega_puts_off_procreation(omega, first):
+    simulation, _ = lone([], omega=omega, **FERTILE)
+    counts = simulation.run(100).populations()["basic_agent"]
+    assert next((cycle for cycle, count in enumerate(counts) if count > 1), None) == first
+
+
+def test_statistics_count_deaths_by_cause_and_average_the_living():
+    levels = [(3, 9), (2, 9), (9, 3), (50, 70), (10, 20)]
+    starts = [{"energy": energy, "water": water, "age": energy} for energy, water in levels]
+    simulation = Simulation(Scenario(kinds={"basic_agent": {"rulesystem": [], "startup": starts}}), 1)
+    assert simulation.run(3).statistics()["basic_agent"] == {
+        "alive": 2,
+        "births": 0,
+        "deaths": {"hunger": 2, "thirst": 1, "collision": 0, "removed": 0},
+        "mean_age": (50 + 10) / 2 + 3,
+        "mean_energy": (50 + 10) / 2 - 3,
+        "mean_water": (70 + 20) / 2 - 3,
+        "mean_generation": 0,
+    }
+
+
+def test_map_motor_weighs_all_five_vectors_and_the_gains_that_rise_with_need():
+    ways = {"plant": 60, "water": 70j, "obstacle": -80, "aggressive_agent": -50j, "basic_agent": 40 + 40j}
+    gains = {"food_factor": 1, "water_factor": 2, "obst_factor": 3, "other_factor": 5, "same_factor": 7}
+    needs = {"hunger_factor": 8, "thirst_factor": 12, "energy": 1000, "water": 3000}
+    simulation, agent = lone([[{"do": "map_motor"}]], **gains, **needs)
+    for kind, way in ways.items():
+        simulation.make(kind, x=way.real, y=way.imag)
+    simulation.run(1)
+    weights = (1 + 8 * 0.75, 2 + 12 * 0.25, 3, 5, 7)
+    total = sum(weight * way / abs(way) ** 2 for weight, way in zip(weights, ways.values(), strict=True))
+    assert agent.heading == pytest.approx(math.degrees(math.atan2(total.imag, total.real)) % 360)
+
+
+@pytest.mark.parametrize(("apart", "path"), [(35, [-1, -3, 0]), (35.1, [1])])
+def test_the_reflex_ends_a_halt_faces_away_and_takes_two_steps(apart, path):
+    other = {"base": "basic_agent", "rulesystem": [], **placed(apart)}
+    simulation, agent = lone(BASIC_RULESYSTEM, {"kinds": {"other": other}}, other_factor=20)
+    if apart == 35:
+        agent.facts.add("halting_for nap")
+    assert [simulation.run(1) and agent.x for _ in path] == pytest.approx(path)
+
+
+def test_an_aggressive_agent_lunges_where_foraging_would_have_taken_its_move():
+    kinds = {"aggressive_agent": placed(0, heading=0), "obstacle": placed(32, radius=5)}
+    (agent,) = Simulation(Scenario(kinds=kinds), 1).run(1).agents
+    assert (agent.x, agent.speed) == (10, 10)
+
+
+def test_things_appear_all_over_an_area_centred_on_the_origin():
+    plants = built_in("basic", kinds__plant__startup=500).entities("plant")
+    for axis in ([plant.x for plant in plants], [plant.y for plant in plants]):
+        assert -400 <= min(axis) < -380 < 380 < max(axis) <= 400
 
 
 def test_random_placement_avoids_overlaps_and_reflex_zones():

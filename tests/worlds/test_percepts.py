@@ -1,4 +1,3 @@
-import io
 import itertools
 import math
 import random
@@ -9,9 +8,7 @@ from hypothesis import strategies as st
 
 import evo
 from tests.simworld import built_in
-from worlds.cleaners import Cleaner
-from worlds.frames import View
-from worlds.space.percepts import Environment, Generator, Processor
+from worlds.space.percepts import Environment, Generator, Processor, VisionGenerator
 from worlds.space.percepts.vision import EVENTS
 
 FLAGS = ("createavatar", "killavatar", "createcomponent", "killcomponent")
@@ -148,6 +145,85 @@ def test_beliefs_keep_what_is_out_of_range_and_drop_what_should_be_seen():
     assert after(0.25) == ({red.id}, red)
 
 
+def test_outdated_facts_go_only_on_a_percept_of_the_own_avatar_and_rows_run_in_order():
+    rows = [["created", "add", "known"], ["moved", "remove_outdated", "known"]]
+    space = environment(beliefs=[*rows, ["moved", "unset", "last"], ["moved", "set", "last"]])
+    mind, gone, other = space.join("mind", position=0), space.create("thing", 0.1), space.create("thing", 0.1)
+    space.destroy(gone)
+    space.move(other, 0.15)
+    space.step()
+    assert gone.id in mind.beliefs["known"] and mind.beliefs["last"].subject is other
+    space.move(mind.avatar, 0.01)
+    space.step()
+    assert list(mind.beliefs["known"]) == [other.id]
+
+
+def test_kinds_of_component_get_their_own_percepts_by_their_own_range_property():
+    got, minds = [], ("cat", "mouse")
+    types = [
+        {"name": "meal", "objecttypes": "mouse", "componenttypes": "cat", "properties": {"joy": 3}},
+        {"name": "peril", "objecttypes": ["cat", "trap"], "componenttypes": "mouse"},
+    ]
+    rows = [["meal", "created"], ["peril", "created"]]
+    sight = {"range": 0.5, "range_property": "eyes", "percepttypes": rows}
+    declaration = {
+        "objecttypes": {"cat": {"eyes": 0.1}, "mouse": {"range": 0}, "trap": {}},
+        "componenttypes": {mind: {} for mind in minds},
+        "avatarmappings": [{"componenttype": mind, "objecttype": mind} for mind in minds],
+        "percepttypes": types,
+        "perceptgenerators": [{"name": "sight", "implementation": "Eyes", "properties": sight}],
+        "perceptprocessors": [
+            {"componenttype": mind, "implementation": "Inbox", "properties": {"got": got}} for mind in minds
+        ],
+    }
+    space = Environment(declaration, {"Eyes": VisionGenerator, "Inbox": Inbox})
+    cat, near, far = (
+        space.join(mind, position=at).avatar.id for mind, at in (("cat", 0), ("mouse", 0.1), ("mouse", 0.4))
+    )
+    trap = space.create("trap", 0).id
+    space.step()
+    perils = [(mouse, "peril", peril) for peril in (cat, trap) for mouse in (near, far)]
+    assert got == [(cat, "meal", near), *perils]
+    assert space.percepttypes["meal"].properties == {"joy": 3}
+
+
+@pytest.mark.parametrize("count", [2, 100])
+def test_avatars_on_one_spot_see_each_other_once_and_not_themselves(count):
+    space = environment(got := [], edges="torus")
+    ids = [space.join("mind", position=0.99, range=5).avatar.id for _ in range(count)]
+    space.step()
+    assert sorted(got) == [(a, "created", b) for a, b in itertools.permutations(ids, 2)]
+
+
+def test_those_who_go_in_the_middle_of_a_step_do_nothing_more_and_nobody_is_skipped():
+    def strike(parameters, space):
+        space.leave(parameters["whom"])
+
+    def once(space):
+        space.processes.remove(once)
+
+    space = environment(got := [], actiontypes=[{"name": "strike", "perform": strike}])
+    a, b, c, d = (space.join("mind", position=0) for _ in range(4))
+    asked = [space.queue("strike", who, whom=whom) for who, whom in ((a, b), (b, c), (c, d))]
+    space.processes += [once, lambda space: space.create("thing", 0)]
+    space.step()
+    assert [one.status for one in asked] == ["done", "failed", "done"]
+    assert {observer for observer, *_ in got} == {a.avatar.id, c.avatar.id}
+    assert got[-1] == (c.avatar.id, "created", space.of_type("thing")[0].id)
+
+
+def test_an_action_at_once_gets_its_properties_parameters_and_avatar():
+    def hop(parameters, space):
+        space.move(parameters["avatar"], parameters["far"] * parameters["times"])
+        return parameters["actor"]
+
+    space = environment(
+        actiontypes=[{"name": "hop", "perform": hop, "properties": {"far": 0.25, "times": 1}}]
+    )
+    mind = space.join("mind")
+    assert (space.perform("hop", mind, times=2), mind.avatar.position, space.steps) == (mind, 0.5, 0)
+
+
 def test_the_last_matching_row_wins_and_generators_plug_in():
     class Bell(Generator):
         def destroyed(self, subject):
@@ -232,23 +308,3 @@ def test_a_simworld_agent_has_beliefs():
         assert near and near == {
             fact.properties["name"] for fact in mind.beliefs["known"].values() if fact.subject.type == "plant"
         }
-
-
-def test_the_hand_written_cleaner_keeps_its_rules_and_shows_its_beliefs(cli, monkeypatch):
-    simulation, goals = evo.simulate("cleanerworld", seed=2, cycles=0), set()
-    (robot,) = simulation.robots
-    for _ in range(900):
-        is_low, is_day = robot.charge < 0.2, simulation.is_day
-        goals.add((simulation.run(1) and robot.goal, is_day))
-        assert robot.charge > 0 and (robot.goal == "recharge" or not is_low)
-        assert all(one.properties["held"] <= 3 for one in simulation.space.of_type("wastebin"))
-    assert {goal for goal, is_day in goals if not is_day} <= {"patrol", "recharge"} and len(
-        {goal for goal, _ in goals}
-    ) == 5
-    assert simulation.binned > 6  # more than the bins hold, so the truck has come
-    rings = [shape for shape in simulation.frame(View()).shapes if shape.colour == "#cc79a7"]
-    assert len(rings) == sum(map(len, robot.component.beliefs.values()))
-    monkeypatch.setattr("sys.stdin", io.StringIO("see cleaner1 beliefs\nquit\n"))
-    assert "chargingstations: chargingstation3 at" in cli("simulate", "cleanerworld", "--step").stderr
-    task = Cleaner(cycles=150)
-    assert evo.score("hand-written", task, cases=4).mean > 2

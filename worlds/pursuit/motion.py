@@ -9,10 +9,8 @@ from genomes.jit import helper, inline
 from worlds.pursuit.slots import BOID, GONE, LIGHT, OBSTACLE, PREDATOR
 from worlds.pursuit.state import State, entity_at
 from worlds.space.collisions import edge_crossing
-from worlds.space.geometry import confine, degrees, direction, offset, scaled
+from worlds.space.geometry import confine, degrees, direction, further_images, offset, scaled
 from worlds.space.neighbours import restage
-
-_MOST_IMAGES = 4
 
 
 @inline
@@ -75,8 +73,7 @@ def _hit_time(state: State, start: complex, step: complex, row: int) -> float:
     if not other.alive:
         return first
     way, half = offset(space, start, complex(other.x, other.y)), other.size / 2
-    across = min(int((abs(step.real) + half) / space.width + 0.5), _MOST_IMAGES)
-    down = min(int((abs(step.imag) + half) / space.height + 0.5), _MOST_IMAGES)
+    across, down = further_images(space, step, half)
     for column in range(-across, across + 1):
         for line in range(-down, down + 1):
             image = way + complex(column * space.width, line * space.height)

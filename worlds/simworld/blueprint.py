@@ -1,6 +1,6 @@
 """A scenario with every name checked and resolved. Many simulations can start from one blueprint."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -127,7 +127,18 @@ class Blueprint:
         return {name: checked(self.layout.slots[name], value) for name, value in given.items()}
 
     def template(self, kind: Kind, values: Mapping[str, Any]) -> np.ndarray[Any, Any]:
-        return self.layout.row({**kind.values, **values, "kind_index": self.index_of(kind), "program": -1})
+        row = self.layout.row({**kind.values, **values, "kind_index": self.index_of(kind), "program": -1})
+        near, far = (row[self.layout.columns[name]] for name in ("birth_near", "birth_far"))
+        if near > far:
+            raise InputError(f"birth_near = {near:g} is more than birth_far = {far:g}")
+        return row
+
+    def _templates(self) -> Iterator[np.ndarray[Any, Any]]:
+        """One for each kind, and then one for each clause."""
+        kinds: list[Any] = [(f"kinds.{kind.name}.slots", kind, {}) for kind in self.kind_list]
+        for place, kind, values, *_ in (*kinds, *self.clauses):
+            with located(place):
+                yield self.template(kind, values)
 
     def _clauses(self) -> list[Clause]:
         scenario = self.scenario
@@ -176,10 +187,7 @@ class Blueprint:
             raise InputError(
                 f"the startups make {total:,} entities, and world.max_entities is {surface.max_entities:,}"
             )
-        templates = np.array(
-            [self.template(kind, {}) for kind in kinds]
-            + [self.template(c.kind, c.values) for c in self.clauses]
-        )
+        templates = np.array([*self._templates()])
         inherited = np.zeros((len(kinds), self.layout.width), bool)
         for index, kind in enumerate(kinds):
             for name in kind.inherited:

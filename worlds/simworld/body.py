@@ -17,6 +17,7 @@ from worlds.space.geometry import (
     confine,
     degrees,
     direction,
+    further_images,
     length,
     offset,
     scaled,
@@ -126,19 +127,20 @@ def _collides(world: World, laws: Laws, agent: Agent, row: int, longest_step: fl
     closing = length(agent.step) + longest_step
     if agent.clearance > closing:
         return False
-    grid = world.grid
-    start = confine(laws.space, complex(agent.x, agent.y) - agent.step, 0.0)
+    grid, space = world.grid, laws.space
+    start = confine(space, complex(agent.x, agent.y) - agent.step, 0.0)
     reach = agent.radius + closing + math.sqrt(2) * grid.shape[0].largest_radius
-    for index in range(within(grid, laws.space, start, reach)):
+    for index in range(within(grid, space, start, reach)):
         point = grid.points[grid.found[index].point]
         role, other = world.kinds[point.tag].role, entity_at(world.table, point.row)
         if point.row != row and role <= Role.OBSTACLE and other.alive:
-            way = offset(laws.space, start, point.at)
-            if (
-                contact_time(way, agent.step - other.step, agent.radius, point.radius, role == Role.OBSTACLE)
-                <= 1
-            ):
-                return True
+            way, step = offset(space, start, point.at), agent.step - other.step
+            across, down = further_images(space, step, agent.radius + point.radius)
+            for column in range(-across, across + 1):
+                for line in range(-down, down + 1):
+                    image = way + complex(column * space.width, line * space.height)
+                    if contact_time(image, step, agent.radius, point.radius, role == Role.OBSTACLE) <= 1:
+                        return True
     return False
 
 

@@ -46,6 +46,7 @@ class SimEntity(Entity):
 
     @rulesystem.setter
     def rulesystem(self, name: str) -> None:
+        self.require_alive()
         if name not in (names := self.simulation.blueprint.rulesystems.names):
             raise unknown("rulesystem", name, names)
         self.system = names.index(name)  # type: ignore[misc]

@@ -171,6 +171,7 @@ class Database:
 
     def add(self, fact: str | Sequence[Any]) -> None:
         """A fact that begins with `do` schedules that action."""
+        self._agent.require_alive()
         fact = as_fact(fact)
         if fact[0] == "do":
             self._schedule(fact[1:])
@@ -184,6 +185,7 @@ class Database:
 
     def delete(self, pattern: str | Sequence[Any], bindings: Bindings | None = None) -> int:
         """Remove every fact that the pattern fits, and return how many there were."""
+        self._agent.require_alive()
         fitting = self.fitting(as_fact(pattern), bindings or {})
         for fact, _ in fitting:
             if fact in self._by_word.get(fact[0], ()):

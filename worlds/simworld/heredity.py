@@ -1,6 +1,6 @@
 """Finish making new entities in Python: initialisers, kinds of offspring, genomes and mutation."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from genomes import Controller, InputError, Vectors
 from genomes.program import Bytecode
 from genomes.vectors import Tuning, Vector
 from worlds.simworld.definitions import Kind
+from worlds.simworld.scenario import Mutation
 from worlds.simworld.slots import BORN, Role
 from worlds.simworld.steering_interface import INTERFACE
 
@@ -29,22 +30,33 @@ class Heredity:
 
     def finish(self, entity: Any, values: Mapping[str, Any], call: Any) -> None:
         """In order: kind defaults, initialiser, inherited values, a clause's slots and call, mutation."""
+        for _ in self._stages(entity, values, call):
+            if not entity.alive:
+                return
+
+    def _stages(self, entity: Any, values: Mapping[str, Any], call: Any) -> Iterator[None]:
+        """Pauses after each of the user's functions, which may have removed the entity."""
         simulation, kind = self._simulation, self._blueprint.kinds[entity.kind]
         parents = [simulation.entity(id_) for id_ in (entity.parent_id, entity.mate_id) if id_]
         if entity.origin == BORN:
             values = {name: getattr(parents[0], name) for name in kind.inherited}
         if kind.initial:
             kind.initial(entity, parents)
+            yield
         for name, value in values.items():
             setattr(entity, name, value)
         if parents:
             kind = self._maybe_change_kind(entity, kind, parents)
+            yield
         if kind.species:
             self.express(entity, self._genome_for(kind, parents))
         if call:
             call(entity)
-        if parents:
-            self._mutate_slots(entity, kind)
+            yield
+        for mutation in kind.spec.mutate if parents else ():
+            if simulation.dice.random() < mutation.probability:
+                self._mutate(entity, mutation)
+                yield
         if kind.evolves:
             self._enter(entity, kind)
 
@@ -128,16 +140,12 @@ class Heredity:
             records[name][rows] = [self._slots[self._programs[id_].code][name] for id_ in ids]
         self._unloaded.clear()
 
-    def _mutate_slots(self, child: Any, kind: Kind) -> None:
-        dice = self._simulation.dice
-        for mutation in kind.spec.mutate:
-            if dice.random() >= mutation.probability:
-                continue
-            if mutation.deviation is None:
-                self._blueprint.resolve(mutation.call)(child, mutation.slot)
-            else:
-                moved = getattr(child, mutation.slot) + dice.gauss(0, mutation.deviation)
-                setattr(child, mutation.slot, max(moved, self._blueprint.layout.slots[mutation.slot].low))
+    def _mutate(self, child: Any, mutation: Mutation) -> None:
+        if mutation.deviation is None:
+            self._blueprint.resolve(mutation.call)(child, mutation.slot)
+        else:
+            moved = getattr(child, mutation.slot) + self._simulation.dice.gauss(0, mutation.deviation)
+            setattr(child, mutation.slot, max(moved, self._blueprint.layout.slots[mutation.slot].low))
 
     def _enter(self, agent: Any, kind: Kind) -> None:
         names = (

@@ -12,6 +12,8 @@ from genomes import InputError
 from genomes.errors import shorten, unknown
 from worlds.space.slots import Layout, Slot
 
+_ALIVE = 1  # its column, after the id
+
 
 class Store:
     """The table, in the order of the ids. The rows of the dead stay until they are closed up."""
@@ -80,13 +82,20 @@ class Entity:
     def _find(self) -> int:
         """Where its row begins now."""
         if (row := self._store.row_of(self._id)) is None:
-            raise InputError(f"entity {self._id} has left the world")
+            raise self._gone()
         self._start = row * self._store.layout.width
         return self._start
 
+    def _gone(self) -> InputError:
+        return InputError(f"entity {self._id} has left the world")
+
+    def require_alive(self) -> None:
+        if not self.alive:
+            raise self._gone()
+
     def _is_alive(self) -> bool:
         row = self._store.row_of(self._id) if self._store.ints[self._start] != self._id else self.row
-        return row is not None and bool(self._store.ints[row * self._layout.width + 1])
+        return row is not None and bool(self._store.ints[row * self._layout.width + _ALIVE])
 
     # These two outlast the entity's row.
     alive: Any = property(_is_alive, _refusal("alive"))
@@ -120,6 +129,7 @@ class Entity:
 def _property(slot: Slot, column: int) -> property:
     # Uncompiled behaviours spend most of their time here, so the common paths are spelled out.
     kind, low, length = type(slot.default), slot.low, slot.length
+    is_public = slot.access != "hidden"  # the world's own bookkeeping goes on after a death
 
     def get(self: Entity) -> Any:
         store, start = self._store, self._start
@@ -131,6 +141,8 @@ def _property(slot: Slot, column: int) -> property:
     def put(self: Entity, value: Any) -> None:
         store, start = self._store, self._start
         at = (start if store.ints[start] == self._id else self._find()) + column
+        if is_public and not store.ints[at - column + _ALIVE]:
+            raise self._gone()
         if type(value) is not kind or kind is complex or value.real < low or value - value != 0:
             value = checked(slot, value)
         if kind is float:

@@ -14,6 +14,7 @@ angle, degrees, length = real_primitives.angle, real_primitives.degrees, real_pr
 
 EDGES = ("plane", "box", "torus")
 PLANE, BOX, TORUS = range(3)
+_MOST_IMAGES = 4
 
 
 class Space(NamedTuple):
@@ -65,6 +66,15 @@ def nearest_way(space: Space, way: complex) -> complex:
 @inline
 def _nearest_image(distance: float, period: float) -> float:
     return distance - period * ((distance > period / 2) - (distance < -period / 2))
+
+
+@inline
+def further_images(space: Space, step: complex, half: float) -> tuple[int, int]:
+    """How many columns and rows of images, to each side of the nearest, a step may pass within `half` of."""
+    if space.edges != TORUS:
+        return 0, 0
+    across, down = (abs(step.real) + half) / space.width, (abs(step.imag) + half) / space.height
+    return int(min(across + 0.5, _MOST_IMAGES)), int(min(down + 0.5, _MOST_IMAGES))
 
 
 @inline

@@ -236,7 +236,7 @@ class Environment:
                     action.end("failed", error=error)
                 else:
                     action.end("done", result)
-        for process in self.processes:
+        for process in list(self.processes):
             process(self)
         self.deliver()
         self.steps += 1
