@@ -47,6 +47,26 @@ def test_two_models_side_by_side_equal_each_alone_compiled_or_not():
     assert places(pair[0]) == places(pair[1]) == places(HeroesAndCowards(rule="fixed").start(3).run(20))
 
 
+def test_the_share_rule_has_200_turtles_which_stand_still_beyond_60():
+    simulation = HeroesAndCowards(compiled=False).start(1)
+    turtles, starts = simulation.world.turtles, [60 - 60j, 60.1, -60.1j]
+    for turtle, start in zip(turtles, starts, strict=False):
+        turtle.position = start
+    simulation.run(1)
+    assert len(turtles) == 200
+    assert [one.position == start for one, start in zip(turtles, starts, strict=False)] == [False, True, True]
+
+
+def test_the_fixed_rule_takes_no_step_that_would_leave_its_box():
+    simulation = HeroesAndCowards(rule="fixed", heroes=0, compiled=False).start(1)
+    coward, friend, enemy, *others = simulation.world.turtles
+    coward.position, friend.position, enemy.position = 16.45, 16 + 5j, -16
+    coward.friend, coward.enemy = friend, enemy
+    simulation.run(1)
+    assert (coward.position, 3 + len(others), simulation.world.shuffled) == (16.45, 68, True)
+    assert coward.can_move(0.04)
+
+
 def pattern(name):
     simulation, trail = evo.simulate(f"heroes-{name}", cycles=1200), []
     for _ in range(80):
@@ -143,6 +163,16 @@ def test_verbs_births_and_deaths_agree_compiled_plain_and_by_brute_force(edges):
     ]
     assert table[table.tick == 25].company.tolist() == counts
     assert edges == "plane" or all(abs(one.x) <= 25 and abs(one.y) <= 20 for one in turtles)
+
+
+def test_compiled_turtles_see_everyone_once_round_a_tiny_torus():
+    fast, plain = (
+        Rabbits(edges="torus", width=3, height=2, shuffled=True, compiled=on, max_turtles=900).start(1).run(3)
+        for on in (True, False)
+    )
+    table = pd.DataFrame(fast.turtle_reporters())
+    assert places(fast) == places(plain) and 1 < fast.world.count < 60
+    assert (table.company == fast.reporters()["turtles"][table.tick] - 1).all()
 
 
 def test_errors_point_at_the_users_line():

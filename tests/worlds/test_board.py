@@ -47,6 +47,23 @@ def test_pushing(before, after):
     assert str(board).splitlines()[1] == f"#{after}#"
 
 
+@pytest.mark.parametrize(
+    ("number", "after", "eaten"), [(0, "^O.", 0), (1, "vO.", 0), (2, ".>O", 0), (3, ">..", 1)]
+)
+def test_moves_have_the_sources_numbers(number, after, eaten):
+    board = Board.parse("#####\n#>O.#\n#####")
+    assert (board.move(number), str(board).splitlines()[1]) == (eaten, f"#{after}#")
+
+
+def test_a_tartarus_board_is_a_valid_start_and_a_herbivores_uses_the_walls():
+    def is_valid(board):
+        squares = [*board.boxes, *(dozer[:2] for dozer in board.dozers)]
+        return not reference.has_block(board.boxes) and all(1 <= x <= 4 and 1 <= y <= 4 for x, y in squares)
+
+    assert all(is_valid(Board.tartarus(boxes=9, dozers=2, seed=seed)) for seed in range(20))
+    assert not any(is_valid(Board.herbivore(6, 6, 9, 2, seed)) for seed in range(20))
+
+
 def test_north_wall_supplies_a_box_once_the_dozer_has_left():
     board = Board.north_wall()
     assert (board.dozers, board.boxes, board.north_wall_score()) == ([(3, 6, 0)], [(3, 5)], 2)
@@ -84,6 +101,7 @@ def test_a_typed_board_reads_like_a_clean_one():
         (lambda: Board.tartarus().move(0, dozer=1), "no dozer 1"),
         (lambda: Board.tartarus().sensors(partner=True), "exactly two dozers"),
         (lambda: Board.tartarus(boxes=13), "at most 12"),
+        (lambda: Board.herbivore(2, 2, boxes=5), "boxes = 5: at most 3"),
     ],
 )
 def test_mistakes_are_named(act, message):

@@ -1,6 +1,7 @@
 """Every evaluator against the plain reference, move for move."""
 
 import multiprocessing
+import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -55,6 +56,12 @@ def test_kernels_agree_with_the_reference(task, kind):
     species, dice = kind.species(task.roles), Dice(7)
     genomes = [varied(species, dice) for _ in range(2 if kind.name == "table-automaton" else 6)]
     assert_agrees(task, species, genomes, task.draw(140, 3), checked=[0, 77, 139])
+
+
+def test_random_trees_draw_on_every_operation_and_option():
+    species, dice = KINDS[1].species(Tartarus().roles), Dice(1)
+    words = set(re.findall(r"[a-z_]+", " ".join(species.format(species.create(dice)) for _ in range(100))))
+    assert words >= {*reference.OPERATIONS, "x", "random", "store", "recall", "f"}
 
 
 def test_an_episode_too_short_to_tabulate_for_is_interpreted_alike():

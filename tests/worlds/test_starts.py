@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
+import evo
 from genomes import InputError
 from tests import reference
 from worlds.botworld import Herbivore, NorthWall, Tartarus
@@ -58,6 +59,23 @@ def test_sampling_is_uniform_on_other_boards(task):
     counts = Counter(keys(task.draw(40 * len(expected), 2)))
     assert sorted(counts) == sorted(expected)
     assert chisquare(list(counts.values())).pvalue > 0.001
+
+
+def test_a_generation_meets_one_fresh_draw_of_starts(monkeypatch):
+    met, evaluate = [], Tartarus.evaluate
+
+    def note(task, lineups, starts):
+        if len(starts) == task.cases:
+            met.append((len(lineups), tuple(keys(starts))))
+        return evaluate(task, lineups, starts)
+
+    monkeypatch.setattr(Tartarus, "evaluate", note)
+    task = Tartarus(width=5, height=5, boxes=2, cases=7)
+    evo.evolve(task, search=evo.SingleTournament(population=8), generations=3, seed=1, workers=1)
+    players = Counter()
+    for count, starts in met:
+        players[starts] += count
+    assert len(players) >= 3 and set(players.values()) == {8}
 
 
 def test_every_pattern_that_occurs_is_declared():
