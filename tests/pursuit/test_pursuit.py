@@ -204,6 +204,21 @@ def test_prey_killed_before_its_turn_does_not_move_and_nobody_is_skipped():
         prey.x = 0.0
 
 
+def test_a_model_predator_that_can_catch_nothing_chases_the_nearest():
+    fleeing = [
+        Runner(x=400, speed=9),
+        Runner(y=200, heading=270, speed=9),
+        Runner(y=350, heading=90, speed=9),
+    ]
+    assert World(entities=[ModelPredator(), *fleeing]).start().run(1).entities()[0].heading == 270
+
+
+@pytest.mark.parametrize(("kind", "eats"), [(Flocker, True), (Follower, False), (Runner, False)])
+def test_only_a_flocker_eats_lights(kind, eats):
+    simulation = World(entities=[kind(x=230), Light()]).start().run(10)
+    assert [kill["kind"] for kill in simulation.kills] == ["light"] * eats
+
+
 def test_a_users_cost_picks_the_target():
     class Contrary(ReactivePredator):
         def target_cost(self, percept):

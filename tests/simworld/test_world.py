@@ -194,15 +194,22 @@ def test_only_one_of_eating_drinking_and_moving_happens():
     assert (agent.x, agent.energy, agent.water) == (0, 1999, 2049)
 
 
-def test_an_agent_eats_until_full_and_does_not_halt_when_nearly_so():
-    simulation, agent = lone(
-        BASIC_RULESYSTEM, {"kinds": {"plant": {"startup": [{"x": 5, "y": 0}]}}}, energy=3880, speed=4
-    )
+@pytest.mark.parametrize(
+    ("kind", "level", "reason"), [("plant", "energy", "eating"), ("water", "water", "drinking")]
+)
+def test_an_agent_ingests_until_full_and_does_not_halt_when_nearly_so(kind, level, reason):
+    simulation, agent = lone(BASIC_RULESYSTEM, {"kinds": {kind: placed(5)}}, speed=4, **{level: 3880})
     levels = [
-        (simulation.run(1) and agent.energy, agent.speed, "halting_for eating" in agent.facts)
+        (simulation.run(1) and getattr(agent, level), agent.speed, f"halting_for {reason}" in agent.facts)
         for _ in range(4)
     ]
     assert levels == [(3929, 0, True), (3978, 0, True), (3999, 0, False), (pytest.approx(3997.8), 1, False)]
+
+
+def test_sources_that_nobody_uses_expire():
+    simulation = Simulation(Scenario(kinds={"plant": placed(0), "water": placed(50)}), 1)
+    assert (len(simulation.run(499).entities()), simulation.run(1).entities()) == (2, [])
+    assert [row["deaths"]["expired"] for row in simulation.statistics().values()] == [1, 1]
 
 
 def test_a_shared_source_is_split_evenly_and_never_eaten_twice():
