@@ -14,15 +14,19 @@ from genomes.errors import unknown
 from genomes.files import read_text
 from genomes.settings import Settings
 from genomes.spelling import hyphenated
-from worlds import Task
+from worlds import MODELS, Task
 
 Catalogue = dict[str, dict[str, dict[str, Any]]]
 
 
 def _entry(option: type[Settings]) -> dict[str, Any]:
     settings = {
-        name: {"default": None if field.is_required() else field.default, "about": field.description}
+        name: {
+            "default": None if field.is_required() else field.get_default(call_default_factory=True),
+            "about": field.description,
+        }
         for name, field in option.model_fields.items()
+        if name not in ("about", "seed")
     }
     return {"about": inspect.cleandoc(option.__doc__ or "").partition("\n")[0], "settings": settings}
 
@@ -43,7 +47,9 @@ def _about(scenario: Path) -> str:
 
 @takes_code
 def catalogue(name: str | None = None) -> Catalogue:
-    """Tasks, genomes, searches, scenarios and logging, with their settings; or only the one called `name`."""
+    """Tasks, genomes, searches, scenarios and logging, with their settings; or only the one or the group
+    called `name`."""
+    models = {model.model: _entry(model)["settings"] for model in MODELS}
     groups = {
         "tasks": {task.name: _task_entry(task) for task in options("task")},
         "genomes": {kind.name: _entry(kind) for kind in options("genome")},
@@ -53,14 +59,17 @@ def catalogue(name: str | None = None) -> Catalogue:
             for name, path in built_in_experiments().items()
         },
         "scenarios": {
-            name: {"about": _about(path), "settings": {}} for name, path in built_in_scenarios().items()
+            name: {"about": _about(path), "settings": models.get(name, {})}
+            for name, path in built_in_scenarios().items()
         },
         "logging": {"log": _entry(Logging)},
     }
     if name is None:
         return groups
-    if (name := hyphenated(name)) not in (names := [one for entries in groups.values() for one in entries]):
-        raise unknown("name", name, names)
+    if (name := hyphenated(name)) in groups:
+        return {name: groups[name]}
+    if name not in (names := [one for entries in groups.values() for one in entries]):
+        raise unknown("name", name, [*groups, *names])
     return {group: {name: entries[name]} for group, entries in groups.items() if name in entries}
 
 
@@ -75,7 +84,7 @@ def _lines(title: str, entry: dict[str, Any]) -> Iterator[str]:
     yield f"  {title}: {entry['about']}"
     for key, setting in entry["settings"].items():
         default = "none" if setting["default"] is None else json.dumps(setting["default"])
-        yield f"    {f'{key} = {default}':<28} {setting['about']}"
+        yield f"    {f'{key} = {default}':<28} {setting['about'] or ''}".rstrip()
     if entry.get("baselines"):
         yield f"    baselines: {', '.join(entry['baselines'])}"
     for section, table in entry.get("default_run", {}).items():

@@ -13,6 +13,7 @@ import numpy as np
 from evo.evaluation import Evaluator
 from evo.experiment import options
 from genomes import Dice, GenomeKind, InputError, Interface, Lineup
+from genomes.program import RandomProgram
 from genomes.settings import choose
 from worlds import Task
 
@@ -32,20 +33,15 @@ def _without_global_randomness(who: str, remedy: str) -> Iterator[None]:
     _require(now == before, f"{who} has unseeded randomness: it draws from random or numpy.random; {remedy}")
 
 
-class _Spy:
-    """Acts at random, and checks each reading."""
-
-    uses_randomness = False
+class _Spy(RandomProgram):
+    """Checks each reading."""
 
     def __init__(self, role: Interface) -> None:
-        self._role = role
+        super().__init__(role)
         self._patterns = None if role.patterns is None else {*map(tuple, role.patterns.tolist())}
 
-    def new_memory(self, seed: int = 0) -> Dice:
-        return Dice(1)
-
     def step(self, sensors: Sequence[complex], memory: Dice) -> str:
-        role = self._role
+        role = self.role
         _require(
             len(sensors) == len(role.sensors),
             f"the task gave {len(sensors)} readings for {len(role.sensors)} sensors",
@@ -56,7 +52,7 @@ class _Spy:
             self._patterns is None or tuple(sensors) in self._patterns,
             f"the readings {list(sensors)} are out of range",
         )
-        return memory.choice(role.actions)
+        return super().step(sensors, memory)
 
 
 def check_task(task: Task, genome: GenomeKind | None = None) -> None:

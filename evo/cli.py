@@ -39,7 +39,7 @@ Watch = Annotated[bool, Option("--watch", help="Show the curves in a window as t
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="A Dask scheduler whose workers do the work.")
 ]
-Code = Annotated[Path | None, Option(help="A Python file with your own classes and functions.")]
+Code = Annotated[list[Path] | None, Option(help="A Python file with your own classes and functions.")]
 Exact = Annotated[bool, Option("--exact", help="Every case. [default: where that is quick]")]
 Cases = Annotated[int | None, Option(help="This many fresh cases.")]
 Seed = Annotated[int, Option(help="Fixes the fresh cases.")]
@@ -48,14 +48,35 @@ Sources = Annotated[list[str], Argument(help="Controllers or runs; or a study, o
 Quiet = Annotated[bool, Option("--quiet", help="Show no progress.")]
 
 
+def _only(files: list[Path] | None) -> Path | None:
+    if files and len(files) > 1:
+        raise InputError("give --code once, with a file that holds or imports all of your code")
+    return files[0] if files else None
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(version("evoworlds"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
 def with_code(command: Callable[..., None]) -> Callable[..., None]:
     """Add the option --code."""
 
     @functools.wraps(command)
-    def added(code: Path | None = None, **options: Any) -> None:
+    def added(code: Code = None, **options: Any) -> None:
         from evo.user_code import using
 
-        with using(code):
+        with using(_only(code)):
             command(**options)
 
     signature = inspect.signature(command)
@@ -210,7 +231,12 @@ def study(
 ) -> None:
     """Run each variant of an experiment or a scenario many times, and compare them."""
     out = out or (plan if plan.is_dir() else Path("runs", plan.stem))
-    options: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "shard": shard, "code": code}
+    options: dict[str, Any] = {
+        "workers": workers,
+        "scheduler": scheduler,
+        "shard": shard,
+        "code": _only(code),
+    }
     done = evo.study(plan, _parsed(changes), out=out, progress=not quiet, **options)
     counts = done.counts
     comparison = None if counts["unfinished"] else done.compare(workers=workers)
@@ -301,7 +327,7 @@ def distil(
 def replay(
     controllers: Annotated[list[str], Argument(help="A controller, or several to play side by side.")],
     task: Task = None,
-    out: Annotated[Path | None, Option(help="A .gif or .txt file.")] = None,
+    out: Annotated[Path | None, Option("--out", "--gif", help="A .gif or .txt file.")] = None,
     watch: Annotated[
         bool | None,
         Option("--watch/--text", help="A window, or text. [default: a window, from a desktop's terminal]"),
@@ -310,9 +336,9 @@ def replay(
     case: Annotated[
         str | None, Option(help="A file with the board to start from, or a case's number from compare.")
     ] = None,
-    exact: Exact = False,
-    cases: Cases = None,
-    part: Part = None,
+    exact: Annotated[bool, Option("--exact", help="With a case's number: as given to compare.")] = False,
+    cases: Annotated[int | None, Option(help="The same.")] = None,
+    part: Annotated[str | None, Option(help="The same.")] = None,
     layers: Layers = None,
     changes: Set = None,
 ) -> None:
@@ -357,7 +383,7 @@ def simulate(
     options: dict[str, Any] = {
         "cycles": cycles,
         "seed": seed,
-        "code": code,
+        "code": _only(code),
         "gif": gif,
         "log": log,
         "out": out,
@@ -365,7 +391,7 @@ def simulate(
     done = evo.simulate(scenario, _parsed(changes), watch=watch, step=step, layers=layers or (), **options)
     if as_json:
         print(json.dumps(done.facts()))
-    elif getattr(done.scenario, "output", "screen").lower() == "screen":
+    elif done.reports_to_screen:
         print(done.report())
     if done.stopped == "interrupted":
         raise typer.Exit(130)
@@ -394,7 +420,7 @@ def plot(
 @app.command("list")
 @with_code
 def list_(
-    name: Annotated[str | None, Argument(help="Only this task, genome or search.")] = None,
+    name: Annotated[str | None, Argument(help="Only this one, or one group such as tasks.")] = None,
     as_json: Json = False,
 ) -> None:
     """List what is built in, with its settings."""
@@ -419,3 +445,8 @@ def main() -> None:
             file=sys.stderr,
         )
         sys.exit(1)
+    except Exception as error:
+        from evo.user_code import from_users_line
+
+        error.__traceback__ = from_users_line(error)
+        raise

@@ -24,7 +24,9 @@ def connected(scheduler: Scheduler) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError('a scheduler needs Dask; install the extra, as in: pip install ".[dask]"') from None
+        raise InputError(
+            "a scheduler needs Dask, which is the extra `dask`: pip install distributed"
+        ) from None
     if not isinstance(scheduler, str | Client):
         raise InputError(f"scheduler should be an address or a distributed.Client, not {scheduler!r}")
     try:

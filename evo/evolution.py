@@ -30,9 +30,9 @@ from worlds import Task
 
 @takes_code
 def evolve(
-    task: Task,
-    genome: GenomeKind | None = None,
-    search: Search | None = None,
+    task: Task | str,
+    genome: GenomeKind | str | None = None,
+    search: Search | str | None = None,
     *,
     seed: int | None = None,
     out: PathLike | None = None,
@@ -47,19 +47,26 @@ def evolve(
 ) -> Run:
     """Evolve controllers for `task`, by default with the genome and search that the task suggests.
 
-    Other keywords set the search, as in `generations=500, population=100`. `out` is the run folder; if
-    it already holds this very run, that run is finished and returned. `start` is a run, a population
-    file or a controller to begin from. `scheduler` is a Dask scheduler's address or a `Client`, to evaluate
-    on. `watch` shows the curves as they grow. Ctrl-C returns the run so far.
+    Each of the three is an object or a name. Other keywords set the search, as in `generations=500,
+    population=100`. `out` is the run folder; if it already holds this very run, that run is finished and
+    returned. `start` is a run, a population file or a controller to begin from. `scheduler` is a Dask
+    scheduler's address or a `Client`, to evaluate on. `watch` shows the curves as they grow. Ctrl-C returns
+    the run so far.
     """
-    require("task", task, Task)
-    search = search or choose(options("search"), task.default_search)
-    require("search", search, Search)
-    genome = genome or choose(options("genome"), suggest_genome(task, search, start))
-    experiment = Experiment(task, genome, search, log or Logging(), seed)
+    world = _chosen(Task, task)
+    method = _chosen(Search, search or world.default_search)
+    kind = _chosen(GenomeKind, genome or suggest_genome(world, method, start))
+    experiment = Experiment(world, kind, method, log or Logging(), seed)
     experiment = replace(experiment, search=experiment.search.replace(**search_settings))
     shown: dict[str, Any] = {"callbacks": callbacks, "progress": progress, "watch": watch}
     return run_experiment(experiment, out, start=start, workers=workers, scheduler=scheduler, **shown)
+
+
+def _chosen(kind: Any, given: Any) -> Any:
+    if isinstance(given, str | Mapping):
+        return choose(options(kind.section), {"name": given} if isinstance(given, str) else given)
+    require(kind.section, given, kind)
+    return given
 
 
 @takes_code
@@ -121,7 +128,7 @@ def begin(experiment: Experiment, population: dict[str, Any] | None) -> tuple[Ru
 
 @takes_code
 def resume(
-    folder: PathLike,
+    folder: PathLike | Run,
     changes: Mapping[str, Any] | None = None,
     *,
     workers: int | None = None,
@@ -132,7 +139,11 @@ def resume(
     **search_settings: Any,
 ) -> Run:
     """Go on exactly where a run stopped. Only its stopping rules may change, as in `generations=2000`."""
-    files = RunFolder(folder)
+    if (path := folder.folder if isinstance(folder, Run) else folder) is None:
+        raise InputError(
+            "only a run with an `out` folder can be resumed; give this one as the start of another"
+        )
+    files = RunFolder(path)
     files.require_run()
     changes = dict(changes or {}) | {f"search.{key}": value for key, value in search_settings.items()}
     with files.locked():
@@ -166,12 +177,15 @@ def _watched(watch: bool) -> AbstractContextManager[Sequence[Callback]]:
 def _claim(folder: RunFolder, experiment: Experiment, population: dict[str, Any] | None) -> None:
     """Write the experiment into a new folder, or make sure that it is the one already there."""
     if folder.holds_run:
-        refuse_differences(experiment, folder.read_settings(), f"{folder.path} already holds a run")
+        # Code that failed before the first checkpoint has left nothing to keep.
+        mended = () if folder.checkpoint.exists() or folder.champion.exists() else ("code",)
+        refuse_differences(experiment, folder.read_settings(), f"{folder.path} already holds a run", mended)
     if population and not folder.founders.exists():
         write_json(folder.founders, "population", population)
     elif population and read_json(folder.founders, "population") != population:
         raise InputError(f"{folder.path} already holds a run that began from other individuals")
-    if not folder.holds_run:  # last, so that a folder with this file can always be resumed
+    if not folder.holds_run or experiment.differences(folder.read_settings()):
+        # Last, so that a folder with this file can always be resumed.
         write_atomically(folder.experiment, experiment.to_toml())
 
 

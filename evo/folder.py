@@ -17,12 +17,14 @@ from evo.run import LOG_COLUMNS, PastChampion, Run
 from evo.scores import Score
 from evo.searches import SearchState
 from evo.searches.base import STOPPING_RULES
-from evo.simulation_files import STATE
 from evo.toml_files import read_toml, with_changes
 from genomes import InputError
 from genomes.controller import StoredController
 from genomes.errors import located
 from genomes.files import PathLike, read_json, read_text
+from worlds.simulations import STATE
+
+PLAN = "study.toml"
 
 CHANGEABLE = (*(f"search.{rule}" for rule in STOPPING_RULES), "log.checkpoint_seconds")
 """The settings that have no effect on the generations already run."""
@@ -68,6 +70,8 @@ class RunFolder:
             why = "it has no experiment.toml" if self.path.is_dir() else "there is no such folder"
             if (self.path / STATE).exists():
                 why = "it holds a simulation; see its populations.png, and survivor.json if agents evolved"
+            if (self.path / PLAN).exists():
+                why = "it holds a study; give it to `study`, `compare` or `report`, or name one of its runs"
             raise InputError(f"{self.path} is not a run folder: {why}")
 
     def require_unused_or_a_run(self, has_start: bool) -> None:
@@ -157,6 +161,13 @@ class RunFolder:
             stored = StoredController.read(self.champion)
             is_current = stored.score and stored.genome == checkpoint.champion.genome
             return Score.from_json(stored.score or {}) if is_current else None
+
+
+def refuse_run_files(path: PathLike | None) -> None:
+    """For a result that is about to be written: a run's own files are not to be overwritten."""
+    folder = RunFolder(Path(path or "").parent)
+    if path and folder.holds_run and Path(path).exists() and Path(path) in vars(folder).values():
+        raise InputError(f"{path} belongs to the run in its folder; choose another name")
 
 
 def require_unused_or_holding(mark: Path, holds: str, *earlier: str) -> None:

@@ -7,10 +7,10 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from evo.folder import RunFolder
+from evo.folder import PLAN, RunFolder
 from evo.histories import History
 from evo.run import Run
-from evo.studies.folder import PLAN, StudyFolder
+from evo.studies.folder import StudyFolder
 from evo.studies.running import Study
 from evo.studies.variants import folder_name
 from evo.toml_files import differing

@@ -91,7 +91,9 @@ def replay(
         lineups = [one.lineup(task.roles) for one in controllers]
         chosen = CaseList.choose(task, lineups, seed=seed, **scoring).case(case)
     elif any(value is not None for value in scoring.values()):
-        raise InputError(f"{', '.join(scoring)} apply only to a case's number")
+        raise InputError(
+            "exact, cases and part say how cases are numbered, so they need a number as the case"
+        )
     elif case is None:
         chosen = task.draw(1, derive_seed(seed, "replay"))
     elif isinstance(case, str | Path):

@@ -44,6 +44,12 @@ class Score:
             return f"on {self.cases:,} fresh {part}cases"
         return f"over all {self.cases:,} {part}cases" if self.cases > 1 else "on the only case"
 
+    def __float__(self) -> float:
+        return self.mean
+
+    def __format__(self, spec: str) -> str:
+        return format(self.mean, spec) if spec else str(self)
+
     def __str__(self) -> str:
         how = self.describe_cases()
         if self.exact:

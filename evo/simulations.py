@@ -12,15 +12,16 @@ from typing import Any
 
 from evo import animation, windows
 from evo.interrupts import Interrupts
-from evo.scenarios import load_scenario
-from evo.simulation_files import STATE, check_destinations, recording
+from evo.scenarios import built_in_scenarios, load_scenario
+from evo.simulation_files import check_destinations, recording
 from evo.user_code import Code, CodeSource, using
 from genomes import InputError
 from genomes.errors import located
 from genomes.files import PathLike, write_atomically
+from genomes.spelling import hyphenated
 from worlds.films import SimulationFilm
 from worlds.frames import View
-from worlds.simulations import MAX_CYCLES, BaseScenario, BaseSimulation
+from worlds.simulations import MAX_CYCLES, STATE, BaseScenario, BaseSimulation
 from worlds.step_mode import StepMode
 
 
@@ -58,7 +59,7 @@ def simulate(
         logging.getLogger("evoworlds").warning(
             "This simulation has reached its end; give cycles to run more."
         )
-    with nullcontext() if step and not watch else interrupts, recording(simulation, log, out):
+    with nullcontext() if step and not watch else interrupts, recording(simulation, scenario, log, out):
         if watch or step or gif:
             _show(
                 SimulationFilm(simulation, MAX_CYCLES if is_endless else cycles, lambda: interrupts.received),
@@ -80,6 +81,11 @@ def _begin(source: Any, changes: Mapping[str, Any] | None, seed: int | None, cod
         scenario = load_scenario(
             source, {**(changes or {}), **({} if seed is None else {"seed": seed})}, names
         )
+        is_preset = seed is not None and is_path and hyphenated(source) in built_in_scenarios()
+        if is_preset and (own := load_scenario(source).seed) not in (None, seed):
+            logging.getLogger("evoworlds").warning(
+                f"{source} is what seed {own} gives; another seed gives something else."
+            )
         with located(source) if is_path else nullcontext():
             return scenario.start(code=names)  # type: ignore[no-any-return]
     if changes or seed is not None:

@@ -4,14 +4,17 @@ import hashlib
 import inspect
 import linecache
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, wraps
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import CodeType, ModuleType, TracebackType
 from typing import Any, TypeVar
+
+from pydantic import PydanticUserError
 
 from genomes import InputError
 from genomes.errors import located
@@ -54,7 +57,18 @@ class Code:
         vars(module)["__code_file__"] = self
         module.__file__, sys.modules[module.__name__] = self.path, module
         linecache.cache[self.path] = len(self.text), None, self.text.splitlines(True), self.path
-        exec(compile(self.text, self.path, "exec"), vars(module))
+        try:
+            exec(compile(self.text, self.path, "exec"), vars(module))
+        except PydanticUserError as error:
+            if not (
+                bare := re.search(r"(?:Field '|`)(\w+).*non-annotated|non-annotated.*?`(\w+)", error.message)
+            ):
+                raise
+            name = bare[1] or bare[2]
+            raise InputError(
+                f"{self.path}: {name} needs a type: `{name}: int = ...` for a setting, or `{name}: "
+                "ClassVar = ...`"
+            ) from None
         return module
 
     @property
@@ -89,6 +103,14 @@ def takes_code(function: Callable[..., Result]) -> Callable[..., Result]:
             return function(*arguments, **options)
 
     return call
+
+
+def from_users_line(error: Exception) -> TracebackType | None:
+    """Its traceback from the first frame in a code file, without ours above that; or else all of it."""
+    step = error.__traceback__
+    while step and not step.tb_frame.f_globals.get("__name__", "").startswith(MODULE_PREFIX):
+        step = step.tb_next
+    return step or (None if isinstance(error, SyntaxError) else error.__traceback__)
 
 
 def classes_in_scope() -> tuple[type[Component], ...]:

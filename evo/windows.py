@@ -34,11 +34,9 @@ def watch(
         try:
             from evo.widget import Widget
         except ImportError:
-            raise NoDisplay(
-                'a notebook\'s viewer needs the extra, as in: pip install ".[notebook]"'
-            ) from None
+            raise NoDisplay("a notebook's viewer needs the extra `notebook`: pip install anywidget") from None
         return sys.modules["IPython"].display.display(Widget(film, view))  # type: ignore[no-any-return]
-    with needing_a_window("or write a GIF, which needs no display"):
+    with needing_a_window("or write a GIF with --gif FILE.gif, which needs no display"):
         from evo.viewer import Viewer
 
         viewer = Viewer(film, view, title, playing, poll)

@@ -33,12 +33,15 @@ def explained(functions: Sequence[Any], slots: Sequence[str], name: object = "")
 
 
 def _explain(functions: Sequence[Any], slots: Sequence[str], report: str) -> InputError:
-    """Numba's report of several screens, cut to the cause and the user's line."""
     lines = [line.strip() for line in re.sub(r"\x1b\[\d+m", "", report).splitlines()]
     failures = [at for at, line in enumerate(lines) if "Failed in nopython" in line]
     cause = re.sub(
         r" with fields \(.*|Record\(.*", "", lines[min(failures[-1] + 1, len(lines) - 1) if failures else 0]
     )
+    if "exception_match" in cause:
+        cause = "compiled code cannot catch one kind of exception; test first, as in `a // b if b else 1`"
+    elif cause.endswith("signature:"):
+        cause += " " + next((line.strip("> ") for line in lines if line.startswith(">>>")), "")
     if lacking := re.match(
         r"Unknown attribute '(\w+)' of type (turtle|world)#"
         r"|Cannot resolve setattr: \((?:turtle|world)#\d+\)\.(\w+)",

@@ -87,14 +87,18 @@ def address_in(function: Any) -> int:
     return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 
 
-def _generate_call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     types, convention = list(signature.args[1]), context.call_conv
     function = builder.inttoptr(arguments[0], convention.get_function_type(numba.void, types).as_pointer())
-    status, _ = convention.call_function(
+    return convention.call_function(
         builder, function, numba.void, types, cgutils.unpack_tuple(builder, arguments[1])
-    )
+    )[0]
+
+
+def _generate_call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    status = _call(context, builder, signature, arguments)
     with cgutils.if_unlikely(builder, status.is_error):
-        convention.return_status_propagate(builder, status)
+        context.call_conv.return_status_propagate(builder, status)
     return context.get_dummy_value()
 
 
@@ -102,6 +106,14 @@ call_address: Callable[[Any, tuple[Any, ...]], None] = intrinsic(
     lambda typing, address, arguments: (numba.void(numba.int64, arguments), _generate_call)
 )
 """For kernels: call such a function, with exactly its types. An exception in it passes on."""
+
+try_address: Callable[[Any, tuple[Any, ...]], bool] = intrinsic(
+    lambda typing, address, arguments: (
+        numba.boolean(numba.int64, arguments),
+        lambda *call: _call(*call).is_ok,
+    )
+)
+"""The same, but it returns whether the function ended without an exception."""
 
 
 def kernel(function: Function) -> Function:
@@ -114,9 +126,20 @@ def brief_kernel(function: Function) -> Function:
     return _compile(function, nogil=False)
 
 
+def for_types_of(function: Any, *arguments: Any) -> Callable[..., Any]:
+    """A kernel that must be given exactly these types. Not checking them halves the cost of a call."""
+    entry: Callable[..., Any] = function.compile(tuple(map(numba.typeof, arguments)))
+    return entry
+
+
+def cache_as(name: str, dispatcher: Any) -> None:
+    """Cache a closure. Within our own sources, `name` must fix all that it closes over."""
+    dispatcher._cache = _KernelCache(dispatcher.py_func, name)
+
+
 def _compile(function: Function, nogil: bool) -> Function:
     dispatcher = numba.njit(nogil=nogil, **_OPTIONS)(function)
-    dispatcher._cache = _KernelCache(function)
+    cache_as(function.__name__, dispatcher)
     return cast(Function, dispatcher)
 
 
@@ -150,8 +173,8 @@ def _announce_compiling() -> None:
 class _KernelCache(NullCache):
     """Numba's cache, made stale by an edit to any source, and skipped where it cannot be written."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
+    def __init__(self, function: Callable[..., Any], name: str) -> None:
+        self._function, self._name = function, name
 
     def _open(self, signature: Any) -> Any:
         source = Path(inspect.getfile(self._function))
@@ -159,8 +182,9 @@ class _KernelCache(NullCache):
         cache = FunctionCache(self._function)
         # A file for each signature: two processes that share an index can swap its entries.
         variant = hashlib.sha256(str(signature).encode()).hexdigest()[:8]
-        name = f"{source.stem}.{self._function.__name__}-{variant}"
+        name = f"{source.stem}.{self._name}-{variant}"
         cache._cache_file = IndexDataCacheFile(cache.cache_path, name, _digest(*packages))
+        cache._index_key = lambda signature, codegen: (signature, codegen.magic_tuple())
         return cache
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:

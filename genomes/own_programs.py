@@ -106,6 +106,13 @@ def as_bytecode(program: Program, interface: Interface) -> Bytecode:
     )
 
 
+def bytecode_for(program: Program, interface: Interface, world: str) -> Bytecode:
+    """The same, for a world whose kernel reads exactly these sensors."""
+    if (code := as_bytecode(program, interface)).interface.sensors != interface.sensors:
+        raise InputError(f"the program was made for another world than {world}")
+    return code
+
+
 def flattened(readings: Sequence[complex], interface: Interface) -> list[float]:
     """With two places for each vector."""
     pairs = zip(interface.sensors, readings, strict=True)

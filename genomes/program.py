@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from genomes.dice import Dice
 from genomes.errors import InputError
 from genomes.interface import Interface
 
@@ -27,6 +28,20 @@ class Program(Protocol):
 
 Lineup = tuple[Program, ...]
 """A program for each role of a task."""
+
+
+@dataclass
+class RandomProgram:
+    """Acts at random, and alike in every episode. It is for trying a world out."""
+
+    role: Interface
+    uses_randomness = False
+
+    def new_memory(self, seed: int = 0) -> Dice:
+        return Dice(1)
+
+    def step(self, sensors: Sequence[complex], memory: Dice) -> str:
+        return memory.choice(self.role.actions)
 
 
 @dataclass(slots=True, eq=False)

@@ -17,8 +17,8 @@ from evo.cli import main
 
 SHORT = ["--set=search.generations=2", "--set=search.population=8", "--set=task.validation_cases=2"]
 MISSING = {
-    "run gym:CartPole-v1": "[gym]",
-    "run tartarus --scheduler tcp://127.0.0.1:1": "[dask]",
+    "run gym:CartPole-v1": "pip install gymnasium",
+    "run tartarus --scheduler tcp://127.0.0.1:1": "pip install distributed",
     "run tartarus --watch": "needs no display",
     "replay hand-written --watch": "write a GIF",
     "simulate rwr --watch": "write a GIF",

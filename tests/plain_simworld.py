@@ -50,9 +50,10 @@ def gap(thing, dx, dy, radius):
 
 
 class World:
-    def __init__(self, seed, agents=20, obstacles=10, tree=None, period=None):
+    def __init__(self, seed, agents=20, obstacles=10, tree=None, period=None, side=800, rates=(0.25, 0.15)):
         """`tree` takes the sensors of an evolved tree and gives a vector. `period` makes a torus."""
         self.random, self.things, self.agent_cycles, self.period = random.Random(seed), [], 0, period
+        self.half, self.rates = side / 2, rates
         for _ in range(obstacles):
             self.place(lambda x, y: Thing("obstacle", x, y, self.random.uniform(5, 20)))
         for _ in range(agents):
@@ -74,7 +75,9 @@ class World:
                 distance, turn = self.random.uniform(40, 60), self.random.uniform(0, math.tau)
                 new = make(parent.x + distance * math.cos(turn), parent.y + distance * math.sin(turn))
             else:
-                new = make(self.random.uniform(-400, 400), self.random.uniform(-400, 400))
+                new = make(
+                    self.random.uniform(-self.half, self.half), self.random.uniform(-self.half, self.half)
+                )
             if all(
                 gap(old, *self.between(new, old), 27 if new.amount and old.what == "obstacle" else new.radius)
                 > 0
@@ -175,8 +178,8 @@ class World:
     def create(self):
         for agent in self.agents:
             self.breed(agent)
-        for what, probability in (("food", 0.25), ("water", 0.15)):
-            if self.random.random() < probability:
+        for what, rate in zip(("food", "water"), self.rates, strict=True):
+            for _ in range(int(rate) + (self.random.random() < rate % 1)):
                 self.place(lambda x, y, what=what: Thing(what, x, y, 4.0, 800.0))
 
     def live(self):

@@ -31,6 +31,10 @@ class Curve(NamedTuple):
     """An array with a value for each step so far."""
 
 
+def latest(curves: Sequence[Curve]) -> str:
+    return ", ".join(f"{curve.name} {curve.values[-1]:g}" for curve in curves)
+
+
 class Frame(NamedTuple):
     bounds: tuple[float, float, float, float]  # left, top, right, bottom
     shapes: Sequence[Shape]

@@ -4,13 +4,18 @@ import functools
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from pydantic import Field, field_validator
 
-from genomes import InputError, Interface, Lineup, Program
+from genomes import Dice, InputError, Interface, Lineup, Trees
+from genomes.bytecode import WAIT
+from genomes.own_programs import bytecode_for
 from worlds.task import MAX_CASES, Outcomes, Part, Task
+
+if TYPE_CHECKING:
+    from genomes.panels import Panel
 
 _MOST_SENSORS = 1000
 _AXES = {"axis0": 1 + 0j, "axis1": 1j}
@@ -20,7 +25,7 @@ def gymnasium() -> Any:
     try:
         import gymnasium
     except ImportError:
-        raise InputError('this needs Gymnasium; install the extra, as in: pip install ".[gym]"') from None
+        raise InputError("this needs Gymnasium, which is the extra `gym`: pip install gymnasium") from None
     return gymnasium
 
 
@@ -88,28 +93,53 @@ class Gym(Task):
     def draw(self, count: int, seed: int, part: Part = "all") -> Any:
         return np.random.default_rng(seed).integers(2**62, size=count).tolist()
 
+    def warm_up(self) -> None:
+        species = Trees().bind(self.roles[0])
+        self.replace(steps=1).evaluate([species.compile(species.create(Dice(0)))], [0])
+
     def evaluate(self, lineups: Sequence[Lineup], cases: Sequence[int]) -> Outcomes:
-        with closing(_make(self.id)) as environment:
-            ends = [self._play(environment, program, seed) for (program,) in lineups for seed in cases]
-        totals, steps = np.array(ends, float).reshape(len(lineups), len(cases), 2).transpose(2, 0, 1)
+        """A seed and the actions fix an episode, so programs share one for as long as they choose alike."""
+        from genomes.panels import Panel
+
+        totals, steps = np.zeros((2, len(lineups), len(cases)))
+        if lineups:
+            panel = Panel([bytecode_for(program, self.roles[0], self.id) for (program,) in lineups])
+            with closing(_make(self.id)) as environment:
+                for case, seed in enumerate(cases):
+                    waiting = [np.arange(len(lineups))]
+                    while waiting:
+                        members, rewards = self._play(environment, seed, panel, waiting)
+                        totals[members, case], steps[members, case] = math.fsum(rewards), len(rewards)
         return {"score": totals, "steps": steps}
 
-    def _play(self, environment: Any, program: Program, seed: int) -> tuple[float, int]:
-        role, space, rewards = self.roles[0], environment.action_space, []
-        axes, seen, memory = (
-            [_AXES[name] for name in sorted(role.vectors)],
-            environment.reset(seed=seed)[0],
-            program.new_memory(seed),
+    def _play(
+        self, environment: Any, seed: int, panel: "Panel", waiting: list[Any]
+    ) -> tuple[Any, list[float]]:
+        """For the last group in `waiting`.
+
+        Those who break from it wait to begin again, and the rest are returned.
+        """
+        role, space, members, rewards = self.roles[0], environment.action_space, waiting.pop(), list[float]()
+        axes, seen = len(role.vectors), environment.reset(seed=seed)[0]
+        observed, panel.readings[len(seen) :] = panel.readings[: len(seen)], [*_AXES.values()][:axes]
+        # There is no waiting, so thinking for too long takes the first action.
+        actions = (
+            [] if role.steers else [int(space.start) + code * (code < space.n) for code in range(WAIT + 1)]
         )
+        panel.wake(members, seed)
         for _ in range(self.steps):
-            choice = program.step(seen.tolist() + axes, memory)
-            if role.steers:
-                parts = (choice.real, choice.imag) if isinstance(choice, complex) else (0, 0)
-                action = np.clip(parts[: len(axes)], space.low, space.high).astype(space.dtype)
-            else:  # there is no waiting, so thinking for too long takes the first action
-                action = space.start + (0 if choice == "wait" else int(choice[1:]))
+            observed[:] = seen
+            if not panel.poll(members):
+                members, *others = panel.factions(members)
+                waiting += others
+            choice = panel.answers.item(members[0])
+            if actions:
+                action = actions[int(choice.real)]
+            else:
+                parts = (choice.real, choice.imag) if panel.steers[members[0]] else (0, 0)
+                action = np.clip(parts[:axes], space.low, space.high).astype(space.dtype)
             seen, reward, is_over, is_cut, _ = environment.step(action)
             rewards.append(float(reward))
             if is_over or is_cut:
                 break
-        return math.fsum(rewards), len(rewards)
+        return members, rewards

@@ -3,6 +3,8 @@
 import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -11,6 +13,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from genomes import InputError
+from genomes.files import write_atomically
 from genomes.settings import Settings
 from genomes.spreadsheets import csv_text
 from worlds.frames import Curve, Frame, View
@@ -19,6 +22,8 @@ if TYPE_CHECKING:
     from worlds.step_mode import StepMode
 
 MAX_CYCLES = 10**12
+STATE = "simulation.npz"
+"""In a folder of results, what a world that can be continued saves."""
 
 Code = ModuleType | Mapping[str, Any] | None
 """The user's functions and classes, by name."""
@@ -59,6 +64,7 @@ class BaseSimulation(ABC):
     title: ClassVar[str]
     layers: ClassVar[tuple[str, ...]] = ("names",)
     pace = 30.0
+    scenario: Any
     seed: int
     stopped: str | None = None
     """Why it stopped before its time, if it did."""
@@ -68,9 +74,9 @@ class BaseSimulation(ABC):
     def cycle(self) -> int: ...
 
     @property
-    @abstractmethod
     def remaining(self) -> int | None:
         """The cycles until the scenario ends, unless a function ends it."""
+        return max(int(self.scenario.cycles) - self.cycle, 0)
 
     @property
     def has_ended(self) -> bool:
@@ -162,6 +168,24 @@ class BaseSimulation(ABC):
     def files(self) -> dict[str, str]:
         """The texts that a folder of results holds, by name."""
         return {"report.txt": self.report() + "\n", "populations.csv": self.populations_csv()}
+
+    @property
+    def reports_to_screen(self) -> bool:
+        return True
+
+    def own_log(self, path: Path | None) -> AbstractContextManager[object]:
+        """Inside, it writes a log in the world's own format: to `path`, or where the scenario says."""
+        if path:
+            raise InputError(f"{path}: this world has no {path.suffix} log; give a .csv file")
+        return nullcontext()
+
+    def check_results(self) -> None:  # noqa: B027
+        """Refuse before the run what `write_results` would after it."""
+
+    def write_results(self, folder: Path | None) -> None:
+        """Into `folder`, if there is one, and wherever the scenario says."""
+        for name, text in self.files().items() if folder else ():
+            write_atomically(Path(folder or "", name), text)
 
     def __repr__(self) -> str:
         return self.report()

@@ -9,6 +9,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from evo.folder import refuse_run_files
 from evo.inference import Interval
 from evo.tables import FORMS, PValue, Table, shown
 from genomes import InputError
@@ -54,6 +55,8 @@ class Comparison(ABC):
 
     @staticmethod
     def check_destination(path: PathLike) -> None:
+        if Path(path).suffix.lower() not in _PICTURES:
+            refuse_run_files(path)
         if Path(path).suffix.lower() not in (known := (".html", ".json", *FORMS, *_PICTURES)):
             raise InputError(f"{path}: a comparison is saved as {', '.join(known)}")
 

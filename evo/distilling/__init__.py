@@ -13,6 +13,7 @@ import numpy as np
 from evo.case_lists import every_case
 from evo.distilling.decision_trees import Branch, Fork, Tests, depth_of, entries_of, fit, small_tests
 from evo.evaluation import Evaluator
+from evo.folder import refuse_run_files
 from evo.loading import ControllerSource, TaskSource, controller_and_task
 from evo.progress import progress_bar
 from evo.searches.table_search import as_tables, shape_of
@@ -55,6 +56,7 @@ def distil(
     controller, task = controller_and_task(controller, task)
     if out is not None:
         Controller.check_destination(out)
+        refuse_run_files(out)
     tables = as_tables(controller, task)
     states = len(tables) * len(tables[0].entries)
     sweeps = min(max(2, _REFITS // states), 12) if sweeps is None else sweeps

@@ -58,6 +58,8 @@ def plot(
         return plot_controller(controller_and_task(sources[0], task)[0]).finish(out)
     if isinstance(sources[0], Comparison):
         return sources[0].plot(kind, out=out, **({"x": x} if x else {}))
+    if kind == "heatmap" and all(map(_is_run, sources)):
+        raise InputError("a heat map needs a study that sweeps two settings")
     if kind in ("scores", "heatmap"):
         return compare(*sources, *baselines or (), task=task).plot(kind, out=out)
 

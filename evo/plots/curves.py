@@ -83,7 +83,7 @@ def draw_run(axes: Axes, run: History, kind: str, x: str, baselines: Mapping[str
     ]
     legend = [*zip(lines, (line.label for line in curves.lines), strict=True), *draw_levels(axes, baselines)]
     if len(legend) > 1:
-        add_legend(axes, legend, loc="lower right")
+        add_legend(axes, legend, loc="best" if len(along) <= _POINTS else "lower right")  # the search is slow
     dress(axes, run_title(run), x, curves.y)
     _number_axis(axes, x)
 

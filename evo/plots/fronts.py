@@ -14,7 +14,16 @@ def plot_front(history: History) -> Plot:
     axes = figure.subplots()
     if front and front[0].objectives:
         axes.plot(*zip(*(one.objectives[:2] for one in front), strict=True), "o", color=PALETTE[1])
-        dress(axes, run_title(history), "first objective, on fresh cases", "second objective")
+        first, second, *_ = (
+            "more is better" if weight > 0 else "less is better"
+            for weight in run.experiment.task.weights or ()
+        )
+        dress(
+            axes,
+            run_title(history),
+            f"first objective, on fresh cases ({first})",
+            f"second objective ({second})",
+        )
         return figure
     sizes, fitnesses = [*map(run.species.size, run.population)], [*map(fitness_of, run.population)]
     dots = axes.scatter(sizes, fitnesses, 12, PALETTE[5], alpha=0.6, linewidths=0)

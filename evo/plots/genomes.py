@@ -107,13 +107,11 @@ class _Automaton:
         if len(graph.edges) <= _MOST_ARROWS:
             self._draw_arrows(axes, colours)
         else:
-            links = [(self._places[edge.source], self._places[edge.target]) for edge in graph.edges]
-            heaviest = max(edge.rows for edge in graph.edges)
-            widths = [0.1 + 1.5 * edge.rows / heaviest if heaviest else 0.6 for edge in graph.edges]
+            edges = sorted(graph.edges, key=lambda edge: edge.rows)  # the heaviest go on top
+            links = [(self._places[edge.source], self._places[edge.target]) for edge in edges]
+            widths = [0.05 + 3 * edge.rows / edges[-1].rows if edge.rows else 0.6 for edge in edges]
             axes.add_collection(
-                LineCollection(
-                    links, colors=[colours[e.action] for e in graph.edges], linewidths=widths, alpha=0.4
-                )
+                LineCollection(links, colors=[colours[e.action] for e in edges], linewidths=widths, alpha=0.7)
             )
         for state, (name, place) in enumerate(zip(graph.nodes, self._places, strict=True)):
             fill = "#fbeccb" if state == graph.start else "white"

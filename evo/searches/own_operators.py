@@ -71,7 +71,12 @@ def _applied(operator: Callable[..., Any], children: list[Any], generation: Gene
     """A result that passes the genome's limit of size is undone."""
     species, results = generation.species, []
     kept = [*map(species.clone, children)]
-    for child, result, before in zip(children, operator(*children), kept, strict=True):
+    try:
+        changed = operator(*children)
+    except (AttributeError, TypeError) as error:
+        error.add_note(f"Does this operator suit the run's genome, {generation.genome.name!r}?")
+        raise
+    for child, result, before in zip(children, changed, kept, strict=True):
         if result is not child:
             child[:] = result
         if not species.fits(child):

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import tomli_w
 
-from evo.folder import describe_differences, require_unused_or_holding
+from evo.folder import PLAN, describe_differences, require_unused_or_holding
 from evo.locks import locked
 from evo.studies.plan import Design, Plan
 from evo.studies.variants import Method, folder_name
@@ -18,8 +18,6 @@ from genomes.dice import derive_seed
 from genomes.errors import located
 from genomes.files import PathLike, read_json, write_atomically, write_json
 from genomes.settings import Settings
-
-PLAN = "study.toml"
 
 
 class Replicate(NamedTuple):

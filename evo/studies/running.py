@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 from evo.cluster import Scheduler, connected
 from evo.evaluation import count_workers
+from evo.folder import PLAN
 from evo.interrupts import Interrupts
 from evo.pacing import Chore
 from evo.progress import progress_bar
-from evo.studies.folder import PLAN, Outcome, StudyFolder
+from evo.studies.folder import Outcome, StudyFolder
 from evo.studies.jobs import Job
 from evo.studies.plan import load_plan
 from evo.studies.processes import run_here

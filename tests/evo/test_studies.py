@@ -290,4 +290,6 @@ def test_a_cluster_gives_the_local_results_though_a_worker_dies(cluster, plan, l
 
 def test_a_missing_extra_says_what_to_do(plan, cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    assert ".[dask]" in cli("study", plan, "--scheduler", "tcp://127.0.0.1:1", expect=2).stderr
+    assert (
+        "pip install distributed" in cli("study", plan, "--scheduler", "tcp://127.0.0.1:1", expect=2).stderr
+    )

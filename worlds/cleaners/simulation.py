@@ -1,102 +1,115 @@
 """A running cleaner world."""
 
-import functools
-import tomllib
-from collections.abc import Iterator
-from pathlib import Path
+import cmath
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from genomes import Dice, Program
-from genomes.dice import derive_seed
+from genomes import InputError, Program
 from genomes.errors import unknown
-from worlds.cleaners import actions
-from worlds.cleaners.robots import CAPACITY, Robot
-from worlds.cleaners.tasks import CleanerWorld
-from worlds.frames import Curve, Frame, Shape, View
+from worlds.cleaners import stepping
+from worlds.cleaners.beliefs import belief_sets
+from worlds.cleaners.episodes import Episodes
+from worlds.cleaners.pictures import LOOKS, picture
+from worlds.cleaners.plans import is_day
+from worlds.cleaners.state import BIN, CLOCK, WASTE, with_room
+from worlds.cleaners.tasks import INTERFACE, CleanerWorld
+from worlds.frames import Curve, Frame, View
 from worlds.simulations import BaseSimulation
-from worlds.space.percepts import Declaration, Environment
+from worlds.space.geometry import confine
 
-_TRUCK_SPEED, _DEPOT = 0.01, 0.5 + 0j
-_LOOKS: dict[str, Any] = {
-    "waste": ("circle", 0.008, "#8a5a2b"),
-    "wastebin": ("square", 0.02, "#009e73"),
-    "chargingstation": ("square", 0.02, "#e69f00"),
-    "truck": ("square", 0.014, "#555555"),
-    "cleaner": ("circle", 0.018, "#0072b2"),
-}
+_CLEANER_STEPS_AT_ONCE = 20_000
 
 
-@functools.cache
-def _declaration() -> Declaration:
-    return Declaration(**tomllib.loads(Path(__file__).with_name("types.toml").read_text(encoding="utf-8")))
+class Robot:
+    """A view of one cleaner. Setting `x` or `y` moves it, and it sees what is there."""
+
+    alive = True
+
+    def __init__(self, simulation: "Simulation", number: int) -> None:
+        self._simulation, self._record = simulation, simulation.state.cleaners[number]
+        self.number, self.name = number, f"cleaner{number + 1}"
+
+    x = property(lambda self: float(self._record["at"].real), lambda self, x: self._move(complex(x, self.y)))
+    y = property(lambda self: float(self._record["at"].imag), lambda self, y: self._move(complex(self.x, y)))
+    charge = property(lambda self: float(self._record["charge"]))
+    carries = property(lambda self: bool(self._record["carries"]))
+    goal = property(lambda self: dict(enumerate(INTERFACE.actions)).get(self._record["goal"], "wait"))
+
+    def _move(self, to: complex) -> None:
+        simulation = self._simulation
+        stepping.move_by_hand(simulation.state, simulation.laws, self.number, simulation.inside(to))
+
+    @property
+    def believed(self) -> dict[str, list[complex]]:
+        """For each belief set, where it believes that things are."""
+        state = self._simulation.state
+        things = state.things[np.sort(state.facts[self.number, : self._record["facts"]]["row"])]
+        return {
+            name: things["at"][things["kind"] == kind].tolist() for kind, name in enumerate(belief_sets())
+        }
+
+    @property
+    def summary(self) -> str:
+        return "believes in " + ", ".join(f"{len(places)} {name}" for name, places in self.believed.items())
+
+    @property
+    def beliefs(self) -> str:
+        return "; ".join(
+            f"{name} at {', '.join(f'({at.real:.2f}, {at.imag:.2f})' for at in places)}"
+            if places
+            else f"no {name}"
+            for name, places in self.believed.items()
+        )
 
 
 class Simulation(BaseSimulation):
     title = "Cleaner world"
-    layers = ("names",)
     pace = 15.0
 
     def __init__(self, scenario: CleanerWorld, seed: int, program: Program) -> None:
-        self.scenario, self.seed, self._dice = scenario, seed, Dice(derive_seed(seed, "cleaners"))
-        self.space = space = Environment(_declaration(), actions)
-        self.picked = self.binned = self.patrolled = 0
-        counts = {"wastebin": scenario.bins, "chargingstation": scenario.stations, "waste": scenario.waste}
-        for kind in (kind for kind, count in counts.items() for _ in range(count)):
-            space.create(kind, self._somewhere())
-        self._bins, stations = space.of_type("wastebin"), space.of_type("chargingstation")
-        self.robots = [
-            Robot(
-                self,
-                space.join("cleaner", position=stations[at % len(stations)].position),
-                program,
-                derive_seed(seed, at),
-            )
-            for at in range(scenario.cleaners)
-        ]
-        self._fixtures = len(space.objects) - scenario.waste + 1
-        space.tasks.append(self._drive(space.create("truck", _DEPOT)))
-        space.processes.append(self._litter)
-        space.deliver()
-        self._history = [(scenario.waste, 0)]
+        self.scenario, self.seed, self._episodes = scenario, seed, Episodes(scenario, [program], cycles=0)
+        self._episodes.play([seed])
+        self.state, self.laws = self._episodes.state, self._episodes.laws
+        self.robots = [Robot(self, number) for number in range(scenario.cleaners)]
+        self._history = [np.array([[scenario.waste, 0]])]
 
-    def _somewhere(self) -> complex:
-        return complex(self._dice.random(), self._dice.random())
-
-    def _litter(self, space: Environment) -> None:
-        if self._dice.random() < self.scenario.waste_rate:
-            space.create("waste", self._somewhere())
-
-    def _drive(self, truck: Any) -> Iterator[None]:
-        """To each full bin in turn."""
-        while True:
-            full: Any = next((one for one in self._bins if one.properties["held"] >= CAPACITY), None)
-            while full and actions.advance(self.space, truck, full.position, _TRUCK_SPEED):
-                yield
-            if full:
-                full.properties["held"] = 0
-            yield
+    cycle: Any = property(lambda self: int(self.state.clock[0]["cycle"]))
+    picked = property(lambda self: int(self.state.clock[0]["picked"]))
+    binned = property(lambda self: int(self.state.clock[0]["binned"]))
+    patrolled = property(lambda self: int(self.state.clock[0]["patrolled"]))
+    is_day = property(lambda self: is_day(self.laws, self.cycle))
 
     @property
-    def cycle(self) -> int:
-        return self.space.steps
+    def things(self) -> NDArray[Any]:
+        """Those that are there: a copy of each one's place `at`, `kind` and the pieces `held`."""
+        things = self.state.things[: self.state.clock[0]["things"]]
+        return things[things["alive"] != 0]  # type: ignore[no-any-return]
 
-    @property
-    def is_day(self) -> bool:
-        return self.cycle % (self.scenario.day + self.scenario.night) < self.scenario.day
+    def inside(self, point: complex) -> complex:
+        if not cmath.isfinite(point):
+            raise InputError(f"a position should be finite, not {point}")
+        return confine(self.state.tracker.space, complex(point), 0.0)
 
-    @property
-    def remaining(self) -> int:
-        return max(self.scenario.cycles - self.cycle, 0)
+    def litter(self, at: complex) -> None:
+        """Drop a piece of waste."""
+        self.state = with_room(self.state, 1)
+        stepping.create_by_hand(self.state, self.laws, WASTE, self.inside(at))
 
     def advance(self, most: int) -> None:
-        for _ in range(min(most, 100)):
-            for robot in self.robots:
-                robot.deliberate()
-            self.space.step()
-            self._history.append((len(self.space.objects) - self._fixtures, self.binned))
+        clocks, brain = (
+            np.empty(min(most, 1 + _CLEANER_STEPS_AT_ONCE // len(self.robots)), CLOCK),
+            self._episodes.brain,
+        )
+        self.state = with_room(self.state, len(clocks))
+        stepping.advance(self.state, self.laws, brain, 0, len(clocks), clocks)
+        self._history.append(np.column_stack([clocks["waste"], clocks["binned"]]))
+
+    def _counts(self) -> NDArray[Any]:
+        """The waste and the pieces binned, after each step."""
+        self._history = [np.vstack(self._history)]
+        return self._history[0].T
 
     def entities(self, kind: str | None = None) -> list[Any]:
         if kind not in (None, "cleaner"):
@@ -107,51 +120,20 @@ class Simulation(BaseSimulation):
         return ["x", "y", "charge", "carries", "goal", "beliefs"]
 
     def populations(self) -> dict[str, NDArray[Any]]:
-        return {"cleaner": np.full(self.cycle + 1, len(self.robots)), "waste": np.array(self._history)[:, 0]}
+        return {"cleaner": np.full(self.cycle + 1, len(self.robots)), "waste": self._counts()[0]}
 
     def curves(self) -> list[Curve]:
-        waste, binned = np.array(self._history).T
-        return [Curve("waste", _LOOKS["waste"][2], waste), Curve("binned", _LOOKS["wastebin"][2], binned)]
+        waste, binned = self._counts()
+        return [Curve("waste", LOOKS[WASTE][2], waste), Curve("binned", LOOKS[BIN][2], binned)]
 
     def facts(self) -> dict[str, Any]:
         return super().facts() | {"binned": self.binned, "patrolled": self.patrolled}
 
     def report(self) -> str:
-        lines = (f"{one.name}: charge {one.charge:.0%}; believes {one.beliefs}" for one in self.robots[:10])
+        lines = (f"{one.name}: charge {one.charge:.0%}; {one.summary}" for one in self.robots[:10])
         return "\n".join(
             [super().report(), f"binned {self.binned}; posts patrolled by night {self.patrolled}", *lines]
         )
 
     def frame(self, view: View) -> Frame:
-        """Rings mark where the selected cleaner, or every cleaner, believes that things are."""
-        shapes = [Shape("square", 0.5, 0.5, 0.5, "#dfe3ec")] * (not self.is_day)
-        for robot in self.robots:
-            shapes.append(Shape("ring", robot.x, robot.y, robot.avatar.properties["vision_range"], "#9fc3dd"))
-            for facts in robot.component.beliefs.values() if view.selected in (None, robot.avatar.id) else ():
-                shapes += [
-                    Shape(
-                        "ring",
-                        fact.position.real,
-                        fact.position.imag,
-                        0.012 + 1.4 * _LOOKS[fact.subject.type][1],
-                        "#cc79a7",
-                    )
-                    for fact in facts.values()
-                ]
-        for one in self.space.objects.values():
-            (form, radius, colour), at = _LOOKS[one.type], one.position or 0j
-            label = (
-                one.owner.name
-                if one.owner
-                else f"bin, holds {one.properties['held']}"
-                if one in self._bins
-                else one.type
-            )
-            shapes.append(
-                Shape(form, at.real, at.imag, radius, colour, 0, label, one.id if one.owner else None)
-            )
-        chosen = next((one for one in self.robots if one.avatar.id == view.selected), self.robots[0])
-        believed = ", ".join(f"{len(facts)} {name}" for name, facts in chosen.component.beliefs.items())
-        details = f"{chosen.name}: {chosen.goal}, charge {chosen.charge:.0%}; believes in {believed}"
-        caption = f"step {self.cycle}, {'day' if self.is_day else 'night'}"
-        return Frame((0, 0, 1, 1), shapes, caption, details, self.curves(), details, (chosen.x, chosen.y))
+        return picture(self, view)

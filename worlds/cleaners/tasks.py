@@ -1,13 +1,12 @@
-"""The scenario and the task. The percept layer is imported late, to keep imports quick."""
+"""The scenario and the task. Kernels are imported late, to keep imports quick."""
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from genomes import Controller, Interface, Lineup, Program
+from genomes import Controller, InputError, Interface, Lineup, Program
 from genomes.dice import derive_seed
 from genomes.settings import Settings
 from worlds.films import SimulationFilm
@@ -30,6 +29,7 @@ HAND_WRITTEN = """
 4: if positive lt(waste_distance, 2) then fetch -> 0 else explore -> 0
 """
 _POINTS_FOR_A_POST = 0.25
+_MOST_FACTS = 200_000_000
 
 
 @functools.cache
@@ -37,7 +37,7 @@ def hand_written() -> Controller:
     return Controller.parse(HAND_WRITTEN, INTERFACE)
 
 
-class _Layout(Settings):
+class Layout(Settings):
     cleaners: int = Field(1, ge=1, le=10_000, description="cleaners, which start at the stations")
     bins: int = Field(2, ge=1, le=1000, description="bins, which hold three pieces until the truck comes")
     stations: int = Field(2, ge=1, le=1000, description="charging stations")
@@ -47,9 +47,18 @@ class _Layout(Settings):
     night: int = Field(100, ge=0, description="steps of darkness")
     cycles: int = Field(600, ge=0, le=MAX_CYCLES, description="steps in all")
 
+    def _require_room(self, things: int, what: str) -> None:
+        if self.cleaners * (self.bins + self.stations + things) > _MOST_FACTS:
+            raise InputError(f"cleaners x (bins + stations + {what}) should be at most {_MOST_FACTS:,}")
 
-class CleanerWorld(BaseScenario, _Layout):
+
+class CleanerWorld(BaseScenario, Layout):
     model: ClassVar[str] = "cleanerworld"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self._require_room(self.waste, "waste")
+        return self
 
     def start(
         self, seed: int | None = None, code: Code = None, program: Program | None = None
@@ -59,10 +68,11 @@ class CleanerWorld(BaseScenario, _Layout):
         return Simulation(self, self.seed_for(seed), program or hand_written().lineup()[0])
 
 
-class Cleaner(Task, _Layout):
+class Cleaner(Task, Layout):
     """Choose a cleaner's goals: points for waste picked up and binned, and for patrols by night."""
 
     name: ClassVar[str] = "cleaner"
+    rules_version: ClassVar[int] = 2
     generations: ClassVar[int] = 40
     default_genome: ClassVar[Mapping[str, Any]] = {"name": "gp-automaton", "states": 5, "max_nodes": 8}
     default_search: ClassVar[Mapping[str, Any]] = {
@@ -74,6 +84,12 @@ class Cleaner(Task, _Layout):
 
     cases: int = Field(1, ge=1, le=MAX_CASES, description="fresh worlds in each generation")
     validation_cases: int = Field(8, ge=1, le=MAX_CASES, description="fixed worlds that pick the champion")
+    cycles: int = Field(600, ge=1, le=1_000_000, description="steps in an episode")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self._require_room(self.waste + self.cycles, "waste + cycles")
+        return self
 
     @property
     def roles(self) -> tuple[Interface, ...]:
@@ -82,26 +98,21 @@ class Cleaner(Task, _Layout):
     def draw(self, count: int, seed: int, part: Part = "all") -> list[int]:
         return [derive_seed(seed, number) for number in range(count)]
 
-    def _start(self, program: Program, seed: int) -> "Simulation":
-        return CleanerWorld(**{name: getattr(self, name) for name in _Layout.model_fields}).start(
-            seed, program=program
-        )
-
     def evaluate(self, lineups: Sequence[Lineup], cases: Sequence[int]) -> Outcomes:
-        ends = (self._start(program, seed).run() for (program,) in lineups for seed in cases)
-        counts = np.array([(end.picked, end.binned, end.patrolled) for end in ends], float).reshape(
-            len(lineups), len(cases), 3
-        )
-        picked, binned, patrolled = counts.transpose(2, 0, 1)
+        from worlds.cleaners.episodes import Episodes
+
+        ends = Episodes(self, [program for (program,) in lineups], self.cycles).play(cases)
+        counts = {name: ends[name].astype(float) for name in ("picked", "binned", "patrolled")}
         return {
-            "score": (picked + binned) / 2 + _POINTS_FOR_A_POST * patrolled,
-            "picked": picked,
-            "binned": binned,
-            "patrolled": patrolled,
-        }
+            "score": (ends["picked"] + ends["binned"]) / 2 + _POINTS_FOR_A_POST * ends["patrolled"]
+        } | counts
+
+    def warm_up(self) -> None:
+        self.evaluate([], [])
 
     def film(self, lineup: Lineup, case: Sequence[int]) -> Film:
-        return SimulationFilm(self._start(lineup[0], case[0]))
+        world = CleanerWorld(**{name: getattr(self, name) for name in Layout.model_fields})
+        return SimulationFilm(world.start(case[0], program=lineup[0]))
 
     def baselines(self) -> Mapping[str, Callable[..., Controller]]:
         return {"hand-written": hand_written}

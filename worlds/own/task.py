@@ -6,6 +6,7 @@ import itertools
 import math
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from numbers import Real
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -15,7 +16,7 @@ from pydantic import Field
 from genomes import InputError, Interface, Lineup, Program
 from genomes.errors import shorten, unknown
 from genomes.marks import is_compiled
-from genomes.program import Bytecode
+from genomes.program import Bytecode, RandomProgram
 from genomes.spelling import kebab
 from worlds.colours import HUES
 from worlds.frames import Curve, Film, Frame, Shape, View
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from worlds.arenas import Arena
 
 _MOST_PATTERNS = 2**16
+_TRIALS, _TRIAL_STEPS = 3, 200
 
 
 class OwnWorld(Task):
@@ -92,7 +94,37 @@ class OwnWorld(Task):
         return arena_of(self, cases, lanes) if self.compiled and is_compiled(type(self)) else None
 
     def warm_up(self) -> None:
+        for seed in range(_TRIALS):
+            self._try_out(seed)
         self.evaluate([], self.draw(1, 0))
+
+    def _try_out(self, seed: int) -> None:
+        """Catch, in a short random episode, the mistakes that would otherwise give wrong results silently."""
+        short, ends = self.replace(steps=min(self.steps, _TRIAL_STEPS)), list[str]()
+        is_typed = self.compiled and is_compiled(type(self))
+        for _ in range(2):
+            for episode in short._episode(RandomProgram(self.roles[0]), seed):
+                for name, first in self.state.items() if is_typed else ():
+                    if isinstance(first, int) and (now := getattr(episode, name)) != type(first)(now.real):
+                        raise InputError(
+                            f"{self.name}: state {name} became {now}, which compiled code would cut to fit "
+                            f"its first value, {first}; begin with {float(first) if now % 1 else int(first)}"
+                        )
+            if not isinstance(score := type(self).score(episode), Real | np.bool_):
+                raise InputError(f"{self.name}: score should return a number, not {shorten(score)}")
+            ends.append(
+                repr(
+                    [
+                        score,
+                        *(np.asarray(one).tobytes() for one in vars(episode).values() if _is_numeric(one)),
+                    ]
+                )
+            )
+        if ends[0] != ends[1]:
+            raise InputError(
+                f"{self.name}: one case went two ways, so it has hidden state or unseeded randomness; "
+                "draw with chance(self) and below(self, n)"
+            )
 
     def evaluate(self, lineups: Sequence[Lineup], cases: Any) -> Outcomes:
         programs, failure = [program for (program,) in lineups], None
@@ -149,6 +181,10 @@ class OwnWorld(Task):
         return _Film(self, [copy.deepcopy(episode) for episode in self._episode(lineup[0], case[0])])
 
 
+def _is_numeric(value: object) -> bool:
+    return isinstance(value, complex | Real | np.generic | np.ndarray)
+
+
 @functools.cache
 def _interface(kind: type[OwnWorld]) -> Interface:
     for name, sort in kind.sensors.items():
@@ -192,8 +228,10 @@ class _Film:
         )
         left, top, right, bottom = world.bounds
         curve = Curve("score", HUES[0], self._scores[: self._step + 1])
-        caption, middle = (
+        caption, shapes = (
             f"step {self._step}, score {self._scores[self._step]:g}",
-            ((left + right) / 2, (top + bottom) / 2),
+            list(type(world).picture(episode)),
         )
-        return Frame(world.bounds, list(type(world).picture(episode)), caption, text, [curve], text, middle)
+        agents = ((shape.x, shape.y) for shape in shapes if shape.form in ("arrow", "agent"))
+        focus = next(agents, ((left + right) / 2, (top + bottom) / 2))
+        return Frame(world.bounds, shapes, caption, text, [curve], text, focus)

@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+import lazy_loader
+
 from genomes.marks import compiled
-from worlds.late import late_names
 from worlds.pursuit.scenario import Flock, World
 from worlds.pursuit.slots import BOID, LIGHT, OBSTACLE, PREDATOR
 from worlds.pursuit.tasks import Evasion, Pursuit
@@ -45,10 +46,8 @@ __all__ = [
     "intercept",
 ]
 
-__getattr__ = late_names(
-    __name__,
-    {
-        "pursuit.agents": "Agent Flocker Follower Light ModelPredator ReactivePredator Rock Runner Shadower",
-        "pursuit.steering": "chase intercept",
-    },
-)
+# These need Numba, which commands such as `list` should not wait for.
+_AGENTS = "Agent Flocker Follower Light ModelPredator ReactivePredator Rock Runner Shadower"
+__getattr__ = lazy_loader.attach(
+    __name__, None, {"agents": _AGENTS.split(), "steering": ["chase", "intercept"]}
+)[0]

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from genomes import InputError, Program, Trees
-from genomes.batch import wake
+from genomes import Program, Trees
+from genomes.brains import Brain, rouse
 from genomes.jit import helper, inline, kernel
-from genomes.own_programs import as_bytecode
+from genomes.own_programs import bytecode_for
 from genomes.program import Bytecode
 from genomes.streams import branch, uniform
 from genomes.vectors import Tuning
@@ -22,7 +22,7 @@ from worlds.pursuit.agents import Agent
 from worlds.pursuit.interface import INTERFACE, TERMS
 from worlds.pursuit.simulation import Simulation
 from worlds.pursuit.slots import BOID, PREDATOR, Mind
-from worlds.pursuit.state import Brains, State, entity_at, new_brains
+from worlds.pursuit.state import State, entity_at, new_brains
 from worlds.space.geometry import length, offset
 from worlds.space.records import Table, copy_row
 
@@ -39,16 +39,14 @@ def bytecodes_of(programs: Sequence[Program]) -> list[Bytecode]:
             trees = trees or Trees().bind(INTERFACE)
             text = " + ".join(f"scale({program.values[name]!r}, {term})" for name, term in TERMS.items())
             (program,) = trees.compile(trees.parse(text))
-        codes.append(as_bytecode(program, INTERFACE))
-        if codes[-1].interface.sensors != INTERFACE.sensors:
-            raise InputError("the program was made for another world than pursuit")
+        codes.append(bytecode_for(program, INTERFACE, "pursuit"))
     return codes
 
 
 @kernel
 def play(
     state: State,
-    brains: Brains,
+    brains: Brain,
     start: Table,
     pairs: NDArray[np.int64],
     seeds: NDArray[np.uint64],
@@ -66,7 +64,7 @@ def play(
 
 @helper
 def _lay_out(
-    state: State, brains: Brains, start: Table, pair: Any, seed: np.uint64, stream: NDArray[np.uint64]
+    state: State, brains: Brain, start: Table, pair: Any, seed: np.uint64, stream: NDArray[np.uint64]
 ) -> None:
     state.clock[0].step = state.clock[0].kills = 0
     stream[0] = seed
@@ -78,7 +76,7 @@ def _lay_out(
             agent.heading, agent.mind, agent.brain = 360 * uniform(stream, 0), Mind.GENOME.value, pair[row]
             share = 2 * uniform(stream, 0) - 1
             agent.swerve = math.copysign(_SWERVES[0], share) + share * (_SWERVES[1] - _SWERVES[0])
-            wake(brains.batch.words[brains.batch.starts[pair[row]] :], brains.minds, row, branch(seed, row))
+            rouse(brains, pair[row], row, branch(seed, row))
 
 
 @inline
@@ -134,7 +132,7 @@ class Duel(Simulation):
         return [Curve("distance", HUES[0], np.array(self.distances))]
 
     @property
-    def remaining(self) -> int:
+    def remaining(self) -> int | None:
         return 0 if self.state.clock[0]["kills"] else super().remaining
 
     def advance(self, most: int) -> None:

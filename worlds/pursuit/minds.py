@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from genomes.bytecode import ACTION_MASK, BRANCHES
-from genomes.interpreter import decide
-from genomes.jit import helper, inline
+from genomes.brains import Brain, ponder, steers
+from genomes.bytecode import ACTION_MASK
+from genomes.jit import helper, inline, try_address
 from worlds.pursuit.agents import (
     Flocker,
     Follower,
@@ -20,9 +20,8 @@ from worlds.pursuit.agents import (
 from worlds.pursuit.interface import ACTIONS, DISTANCE_UNIT, TURN_UNIT
 from worlds.pursuit.perception import EVERYTHING, perceive
 from worlds.pursuit.slots import BOID, LIGHT, OBSTACLE, PREDATOR, Mind
-from worlds.pursuit.state import Brains, State, entity_at
+from worlds.pursuit.state import State, entity_at
 from worlds.pursuit.steering import dodge
-from worlds.space.behaviours import call_with
 from worlds.space.geometry import scaled, signed_angle
 
 flock = inline(thinking_of(Flocker))
@@ -36,11 +35,13 @@ _FEW = 32  # with so few entities, looking at them all is quickest
 
 
 @inline
-def think(state: State, brains: Brains, row: int) -> bool:
+def think(state: State, brains: Brain, row: int) -> bool:
     """Returns False if a user's compiled method raised an exception."""
     agent = entity_at(state.table, row)
     if agent.mind == Mind.COMPILED:
-        ended = call_with(agent.brain, agent, state.percepts[: perceive(state, row, math.inf, EVERYTHING)])
+        ended = try_address(
+            agent.brain, (agent, state.percepts[: perceive(state, row, math.inf, EVERYTHING)])
+        )
         return ended and math.isfinite(agent.turn + agent.wanted_speed + agent.x + agent.y + agent.heading)
     if agent.mind == Mind.GENOME:
         _obey_genome(state, brains, row)
@@ -80,7 +81,7 @@ def _seek(state: State, row: int) -> None:
 
 
 @helper
-def _obey_genome(state: State, brains: Brains, row: int) -> None:
+def _obey_genome(state: State, brains: Brain, row: int) -> None:
     """In a duel, where there is one other animal."""
     agent, percepts = (
         entity_at(state.table, row),
@@ -95,10 +96,9 @@ def _obey_genome(state: State, brains: Brains, row: int) -> None:
     if other < 0:
         return
     _read_sensors(agent, percepts[other], rocks, brains.readings[:, 0])
-    program = brains.batch.words[brains.batch.starts[agent.brain] :]
-    decide(program, brains.minds, row, 1, brains.readings, brains.lane, brains.bench)
+    ponder(brains, agent.brain, row, 1)
     agent.wanted_speed = agent.forward_max
-    if program[BRANCHES] == 1:
+    if steers(brains, agent.brain):
         agent.turn = signed_angle(brains.minds.outputs[row])
     else:
         _take(agent, np.int64(brains.minds.entries[row] & ACTION_MASK), percepts, other)

@@ -56,7 +56,8 @@ class World(BaseScenario):
         return agents
 
     def start(self, seed: int | None = None, code: Code = None) -> "Simulation":
-        from worlds.pursuit.simulation import Playback, Simulation
+        from worlds.pursuit.playback import Playback
+        from worlds.pursuit.simulation import Simulation
 
         kind = Simulation if self.runnable else Playback
         return kind.of_agents(self, self.agents(code), self.seed_for(seed))

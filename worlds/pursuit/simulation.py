@@ -1,8 +1,10 @@
-"""A running pursuit world, and the playback of a log."""
+"""A running pursuit world."""
 
 from collections import namedtuple
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from itertools import count
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,10 +13,11 @@ from numpy.typing import NDArray
 from genomes import InputError
 from genomes.errors import unknown
 from genomes.marks import is_compiled
-from worlds.frames import Curve, Frame, Shape, View
+from worlds.frames import Curve, Frame, View
 from worlds.pursuit import stepping, xml_logs
 from worlds.pursuit.agents import BUILT_IN_METHODS, METHODS, Agent, thinking_of
 from worlds.pursuit.perception import perceive_all
+from worlds.pursuit.pictures import picture
 from worlds.pursuit.scenario import World
 from worlds.pursuit.slots import BOID, LAYOUT, PERCEPT, PREDATOR, Mind
 from worlds.pursuit.state import new_brains, new_state
@@ -26,7 +29,6 @@ from worlds.space.slots import Layout
 
 Percept = namedtuple("Percept", PERCEPT.names or ())  # type: ignore[misc]
 _ENTITY_STEPS_AT_ONCE = 1_000_000
-_MOST_DRAWN, _MOST_NAMED = 20_000, 50
 _MOST_KILLS_REPORTED = 20
 
 
@@ -93,10 +95,6 @@ class Simulation(BaseSimulation):
     @property
     def cycle(self) -> int:
         return int(self.state.clock[0]["step"])
-
-    @property
-    def remaining(self) -> int:
-        return max(self.scenario.cycles - self.cycle, 0)
 
     def advance(self, most: int) -> None:
         self._move_on(
@@ -182,30 +180,7 @@ class Simulation(BaseSimulation):
         return [Curve(name, colours[name], counts) for name, counts in self.populations().items()]
 
     def frame(self, view: View) -> Frame:
-        records, shapes = self.store.records, list[Shape]()
-        if "targets" in view.layers:
-            records["debug"] = True
-        rows = np.flatnonzero(records["alive"])
-        is_named = len(rows) <= _MOST_NAMED or "names" in view.layers
-        for entity in map(self.at, rows[:: 1 + len(rows) // _MOST_DRAWN].tolist()):
-            shapes += entity.draw() or ()
-            label = (
-                entity.name
-                if is_named and (entity.category in (BOID, PREDATOR) or self.scenario.debug)
-                else ""
-            )
-            shapes.append(
-                Shape("ring", entity.x, entity.y, entity.size / 2, "", label=label, owner=entity.row)
-            )
-        details, focus = "", next((complex(s.x, s.y) for s in shapes if s.form == "arrow"), 0j)
-        if view.selected is not None and (one := self.at(view.selected)).alive:
-            details = (
-                f"{one.name}: x {one.x:.0f}, y {one.y:.0f}, heading {one.heading:.0f}, speed {one.speed:g}"
-            )
-        curves = self.curves()
-        counts = ", ".join(f"{curve.name} {curve.values[-1]:g}" for curve in curves)
-        bounds = 0, 0, self.scenario.width, self.scenario.height
-        return Frame(bounds, shapes, f"step {self.cycle}", counts, curves, details, (focus.real, focus.imag))
+        return picture(self, view)
 
     def facts(self) -> dict[str, Any]:
         return super().facts() | {"kills": self.kills}
@@ -220,32 +195,12 @@ class Simulation(BaseSimulation):
         more = [f"... and {len(kills) - len(lines):,} more"] * (len(kills) > len(lines))
         return "\n".join([super().report(), *lines, *more])
 
+    def own_log(self, path: Path | None) -> AbstractContextManager[object]:
+        path = path or xml_logs.asked_for(self.scenario)
+        return xml_logs.logging_to(path, self) if path else nullcontext()
+
     def files(self) -> dict[str, str]:
         return super().files() | {"world.xml": xml_logs.world_text(self)}
-
-
-class Playback(Simulation):
-    """The states of a log, in place of the rules."""
-
-    title = "Pursuit log"
-
-    @property
-    def remaining(self) -> int:
-        return len(self.scenario.recording or ()) - self.cycle
-
-    def _move_on(self, steps: int) -> None:
-        records, clock = self.store.records, self.state.clock[0]
-        order = np.argsort(records["number"])
-        if not self.remaining:
-            self.stopped = "the log has ended"
-        for updates, killed in (self.scenario.recording or ())[self.cycle : self.cycle + steps]:
-            clock["step"] += 1
-            rows = order[np.searchsorted(records["number"], updates[:, 0], sorter=order)]
-            for name, values in zip(xml_logs.UPDATED, updates.T[1:], strict=True):
-                records[name][rows] = np.where(np.isnan(values), records[name][rows], values)
-            for row in order[np.searchsorted(records["number"], killed, sorter=order)]:
-                records["alive"][row], self.state.kills[clock["kills"]] = False, (clock["step"], row, -1)
-                clock["kills"] += 1
 
 
 def _template(kind: type[Agent], index: int, layout: Layout, world: World) -> Any:

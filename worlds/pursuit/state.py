@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from genomes.batch import Batch, new_bench, new_minds, pack
-from genomes.interpreter import Bench, Minds
+from genomes.brains import Brain, new_brain
 from worlds.pursuit.interface import SENSORS
 from worlds.pursuit.slots import GONE, LAYOUT, PERCEPT
 from worlds.space.geometry import TORUS, Space
@@ -36,16 +35,6 @@ class State(NamedTuple):
     percepts: NDArray[Any]
 
 
-class Brains(NamedTuple):
-    """Genomes' programs. The entity in row n has mind n."""
-
-    batch: Batch
-    bench: Bench
-    minds: Minds
-    readings: NDArray[np.complex128]
-    lane: NDArray[np.uint16]
-
-
 def new_state(table: Table, width: float, height: float) -> State:
     count = len(table)
     return State(
@@ -62,7 +51,6 @@ def new_state(table: Table, width: float, height: float) -> State:
     )
 
 
-def new_brains(codes: Sequence[bytes] = ()) -> Brains:
-    batch = pack(codes)
-    bench, minds = new_bench(batch, 1, np.complex128), new_minds(batch, 2, np.complex128)
-    return Brains(batch, bench, minds, np.zeros((len(SENSORS), 1), np.complex128), np.zeros(1, np.uint16))
+def new_brains(codes: Sequence[bytes] = ()) -> Brain:
+    """Genomes' programs, for a duel. The entity in row n has mind n."""
+    return new_brain(codes, len(SENSORS), agents=2)

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from genomes.brains import Brain
 from genomes.jit import helper, inline, kernel
 from worlds.pursuit.minds import flock, think
 from worlds.pursuit.motion import face, move, reach_of, steer
 from worlds.pursuit.perception import EVERYTHING, glance
 from worlds.pursuit.slots import BOID, GONE, Mind
-from worlds.pursuit.state import Brains, State, entity_at
+from worlds.pursuit.state import State, entity_at
 from worlds.space.geometry import confine
 from worlds.space.neighbours import sort, stage, unsort, within
 from worlds.space.records import prepare_row
@@ -22,7 +23,7 @@ def look_round(state: State) -> None:
 
 
 @kernel
-def advance(state: State, brains: Brains, steps: int, until_a_kill: int) -> bool:
+def advance(state: State, brains: Brain, steps: int, until_a_kill: int) -> bool:
     """Returns False, with the clock's `culprit` set, if a user's compiled method raised an exception."""
     clock = state.clock[0]
     thinkers, usual_range = _take_stock(state)

@@ -1,11 +1,17 @@
 """Write a world, or the log of a run, in the course's XML."""
 
+import logging
+import os
 import re
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 import numpy as np
 
 if TYPE_CHECKING:
+    from worlds.pursuit.scenario import World
     from worlds.pursuit.simulation import Simulation
 
 NAMESPACE = "http://perceptualscience.rutgers.edu/flocking"
@@ -82,3 +88,23 @@ class Log:
     def close(self) -> None:
         self._simulation.after_step.remove(self._write_step)
         self._file.write("</world>\n")
+
+
+def asked_for(scenario: "World") -> Path | None:
+    """A world file may come from anyone, so its `logfile` can only be a new file in the current folder."""
+    if not scenario.logfile or not scenario.runnable:
+        return None
+    path = Path(Path(scenario.logfile.replace("\\", "/")).name)
+    if path.suffix.lower() == ".xml" and not os.path.lexists(path):
+        return path
+    logging.getLogger("evoworlds").warning(
+        f"No log is written, as {path} is not a new .xml file; give --log."
+    )
+    return None
+
+
+@contextmanager
+def logging_to(path: Path, simulation: "Simulation") -> Iterator[None]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", encoding="utf-8") as file, closing(Log(simulation, file)):
+        yield

@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+import lazy_loader
+
 from genomes.marks import compiled
-from worlds.late import late_names
 from worlds.luck import chance
 from worlds.simworld.kinds import BASIC_RULESYSTEM
 from worlds.simworld.scenario import Rule, Ruleset, Scenario
@@ -26,4 +27,4 @@ __all__ = [
     "do",
 ]
 
-__getattr__ = late_names(__name__, {"simworld.simulation": "Simulation"})
+__getattr__ = lazy_loader.attach(__name__, None, {"simulation": ["Simulation"]})[0]  # it needs Numba

@@ -1,7 +1,6 @@
 """A scenario with every name checked and resolved. Many simulations can start from one blueprint."""
 
 from collections.abc import Callable, Iterator, Mapping
-from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from genomes import InputError
 from genomes.errors import located, unknown
 from genomes.spelling import underscored
-from worlds.simulations import Code
+from worlds.simulations import Code, names_in
 from worlds.simworld import do
 from worlds.simworld.definitions import Kind, KindDefinitions
 from worlds.simworld.entities import SimEntity
@@ -48,7 +47,7 @@ class Blueprint:
     def __init__(self, scenario: Scenario, code: Code = None, memory: int = 0) -> None:
         """`memory` makes room for the cells of a program that no kind's genome accounts for."""
         self.scenario = scenario
-        names = vars(code) if isinstance(code, ModuleType) else code or {}
+        names = names_in(code)
         self.functions = {name: value for name, value in names.items() if callable(value) and name[0] != "_"}
         self.calls_python = False
         self.reasons = {"eating": do.EATING, "drinking": do.DRINKING, "other": do.OTHER}

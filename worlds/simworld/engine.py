@@ -11,7 +11,7 @@ from genomes import InputError, Program
 from genomes.batch import new_bench, new_minds, pack
 from genomes.bytecode import BRANCHES, READS
 from genomes.dice import derive_seed
-from genomes.own_programs import as_bytecode
+from genomes.own_programs import bytecode_for
 from genomes.program import Bytecode
 from genomes.vectors import Tuning
 from worlds.simworld import cycle
@@ -89,9 +89,7 @@ class Engine:
                 "system": self.blueprint.rulesystems.names.index("basic_agent_rulesystem")
             }
         else:
-            self._given = as_bytecode(program, INTERFACE)  # kept, for as long as the kernel may call it
-            if self._given.interface.sensors != INTERFACE.sensors:
-                raise InputError("the program was made for another world than SimWorld")
+            self._given = bytecode_for(program, INTERFACE, "SimWorld")  # kept, since the kernel may call it
             values = self.load_programs([self._given])[0]
         self.laws = self.laws._replace(templates=self.laws.templates.copy())
         records = self.laws.templates.view(self.blueprint.layout.dtype)[:, 0]

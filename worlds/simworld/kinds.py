@@ -23,7 +23,7 @@ KINDS = {
     "plant": BuiltInKind(Role.FOOD, "#2e9e44", {"radius": 4.0, "amount": 800.0}),
     "water": BuiltInKind(Role.WATER, "#2b6fdb", {"radius": 4.0, "amount": 800.0}),
 }
-NEW_AGENT_COLOURS = ("#19a7a0", "#e2679b", "#7f8c2b", "#8a5a3c", "#5b6b8c")
+NEW_AGENT_COLOURS = ("#e2679b", "#8a5a3c", "#19a7a0", "#7f8c2b", "#5b6b8c")
 
 BASIC_RULESYSTEM = (
     "eating_ruleset",

@@ -7,13 +7,12 @@ import numpy as np
 
 from genomes.bytecode import ACTION_BITS, ACTION_MASK, ARGUMENT_ROWS, BRANCHES, MEMORY, READS, START
 from genomes.interpreter import Words, choose, decide
-from genomes.jit import helper, inline
+from genomes.jit import helper, inline, try_address
 from worlds.simworld import do
 from worlds.simworld.body import weighted_sum
 from worlds.simworld.rulesets import is_free_to_move, run_built_in
 from worlds.simworld.steering_interface import INTERFACE, RUNNING_SPEED, SENSE_SCALE, WALKING_SPEED
 from worlds.simworld.world import Brains, Laws, StageType, World, entity_at
-from worlds.space.behaviours import call_at
 from worlds.space.geometry import direction, length, scaled
 
 Agent = Any
@@ -38,7 +37,7 @@ def run_position(world: World, laws: Laws, brains: Brains, position: int, first:
         if stage.type == StageType.BUILT_IN:
             run_built_in(stage.number, agent)
         elif stage.type == StageType.COMPILED:
-            if not call_at(stage.number, agent):
+            if not try_address(stage.number, (agent,)):
                 world.clock[0].detail, world.clock[0].culprit = position, row
                 return False
         elif stage.type == StageType.TEXT or (stage.type == StageType.GENOME and is_free_to_move(agent)):

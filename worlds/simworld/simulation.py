@@ -3,15 +3,16 @@
 import logging
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from genomes import Controller, Dice, InputError, Program
 from genomes.dice import derive_seed
-from genomes.files import PathLike
+from genomes.files import PathLike, write_atomically
 from worlds.frames import Curve, Frame, View
-from worlds.simulations import BaseSimulation, Code, no_such_entity
+from worlds.simulations import STATE, BaseSimulation, Code, no_such_entity
 from worlds.simworld import checks, cycle, pictures, reports, saving
 from worlds.simworld.blueprint import Blueprint
 from worlds.simworld.body import retire
@@ -31,6 +32,7 @@ _ENTITY_CYCLES_AT_ONCE = 500_000  # a fraction of a second, so that an interrupt
 class Simulation(BaseSimulation):
     title = "SimWorld"
     layers = pictures.LAYERS
+    scenario: Scenario
 
     def __init__(
         self,
@@ -272,6 +274,28 @@ class Simulation(BaseSimulation):
         if self.heredity.lineage:
             texts["lineage.csv"] = reports.lineage_csv(self)
         return texts
+
+    @property
+    def reports_to_screen(self) -> bool:
+        return bool(self.scenario.output.lower() == "screen")
+
+    def check_results(self) -> None:
+        self.scenario.to_table()
+
+    def write_results(self, folder: Path | None) -> None:
+        if (output := self.scenario.output).lower() not in ("screen", "none"):
+            write_atomically(
+                Path(output), self.report("html" if output.lower().endswith(".html") else None) + "\n"
+            )
+        if folder is None:
+            return
+        super().write_results(folder)
+        if self.heredity.lineage and self.agents:
+            self.survivor().save(folder / "survivor.json")
+        else:
+            (folder / "survivor.json").unlink(missing_ok=True)
+        if not self.is_broken:
+            self.save(folder / STATE)
 
     @property
     def trace(self) -> list[tuple[int, str, str, str]]:

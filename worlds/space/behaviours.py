@@ -1,11 +1,10 @@
 """Behaviours: plain functions of one agent, which `compiled` lets a cached kernel call."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numba
 import numpy as np
-from numba.extending import intrinsic
 
 from genomes.explanations import explained
 from genomes.jit import address_in, inline
@@ -33,21 +32,3 @@ def address_of(functions: Sequence[Any], layout: Layout, entry: Any = None, *arr
         with explained(register(functions), layout.public()):
             versions[key] = numba.njit(numba.void(*types))(call_with_array if arrays else call)
     return address_in(versions[key])
-
-
-def _generate_call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    types = list(signature.args[1:])
-    function = builder.inttoptr(
-        arguments[0], context.call_conv.get_function_type(numba.void, types).as_pointer()
-    )
-    return context.call_conv.call_function(builder, function, numba.void, types, arguments[1:])[0].is_ok
-
-
-call_at: Callable[[int, Any], bool] = intrinsic(
-    lambda typing, address, agent: (numba.boolean(numba.int64, agent), _generate_call)
-)
-"""For kernels: call the behaviour at an address, and return whether it ended without an exception."""
-call_with: Callable[[int, Any, Any], bool] = intrinsic(
-    lambda typing, address, agent, array: (numba.boolean(numba.int64, agent, array), _generate_call)
-)
-"""The same, with an array too."""

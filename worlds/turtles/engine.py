@@ -7,14 +7,14 @@ import numba
 import numpy as np
 
 from genomes import InputError, Program
-from genomes.batch import new_bench, new_minds, pack, wake
+from genomes.brains import Brain, new_brain, rouse
 from genomes.explanations import explained
-from genomes.jit import inline
+from genomes.jit import cache_as, inline
 from genomes.marks import register, versions_of
 from genomes.program import Bytecode
 from worlds.space.tracking import NOWHERE, new_tracker
 from worlds.turtles import plain
-from worlds.turtles.handles import Arrays, Brain, columns_of, world_opener
+from worlds.turtles.handles import Arrays, columns_of, world_opener
 from worlds.turtles.model import TURTLE, Model
 from worlds.turtles.verbs import deal, is_littered
 
@@ -89,10 +89,14 @@ def _compile(model: Model, arrays: Arrays) -> Any:
                 return tick + 1
         return len(figures)
 
+    dispatcher = numba.njit(nogil=True)(run)
+    if type(model).__module__.startswith(
+        "worlds."
+    ):  # a user's rules may read anything, so no key covers them
+        cache_as(type(model).__name__, dispatcher)
     with explained(functions, [*plain.public(kinds[0]), *plain.public(kinds[1])]):
-        return numba.njit((numba.typeof(arrays), numba.float64[:, ::1], numba.float64[:, ::1]), nogil=True)(
-            run
-        )
+        dispatcher.compile((numba.typeof(arrays), numba.float64[:, ::1], numba.float64[:, ::1]))
+    return dispatcher
 
 
 class Engine:
@@ -164,15 +168,8 @@ class Engine:
 
 
 def _brain(program: Program | None) -> Brain:
-    batch = pack([program.code] if isinstance(program, Bytecode) else [])
-    minds, sensors = new_minds(batch, 1, np.complex128), 0
-    if isinstance(program, Bytecode):
-        wake(batch.words, minds, 0, np.uint64(0))
-        sensors = len(program.interface.sensors)
-    return Brain(
-        batch,
-        new_bench(batch, 1, np.complex128),
-        minds,
-        np.zeros((sensors, 1), complex),
-        np.zeros(1, np.uint16),
-    )
+    if not isinstance(program, Bytecode):
+        return new_brain([], 0)
+    brain = new_brain([program.code], len(program.interface.sensors))
+    rouse(brain, 0, 0, np.uint64(0))
+    return brain

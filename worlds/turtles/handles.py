@@ -20,8 +20,7 @@ from numba.extending import (
 )
 from numpy.typing import NDArray
 
-from genomes.batch import Batch
-from genomes.interpreter import Bench, Minds, decide
+from genomes.brains import Brain, ponder
 from genomes.jit import brief_kernel
 from worlds.space.records import Table, copy_row
 from worlds.space.tracking import NOWHERE, Tracker, find_near, track
@@ -30,14 +29,6 @@ from worlds.turtles.model import TURTLE
 
 _TYPES = {bool: types.boolean, int: types.int64, float: types.float64, complex: types.complex128}
 _WITHOUT_ALLOCATION = {"forceinline": True, "_nrt": False}
-
-
-class Brain(NamedTuple):
-    batch: Batch
-    bench: Bench
-    minds: Minds
-    readings: NDArray[np.complex128]
-    lane: NDArray[np.uint16]
 
 
 class Arrays(NamedTuple):
@@ -236,7 +227,7 @@ def _bury(turtle: Any) -> None:
 
 @brief_kernel
 def _interpret(brain: Brain) -> complex:
-    decide(brain.batch.words, brain.minds, 0, 1, brain.readings, brain.lane, brain.bench)
+    ponder(brain, 0, 0, 1)
     return brain.minds.outputs[0]  # type: ignore[no-any-return]
 
 

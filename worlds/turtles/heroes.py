@@ -38,11 +38,11 @@ def spread(world: Any) -> Any:
 
 
 class HeroesAndCowards(Model):
-    turtles: int = Field(200, ge=3, le=1_000_000)
+    turtles: int = Field(200, ge=3, le=1_000_000, description="turtles at the start")
     heroes: float = slider(0.5, 0, 1, "chance that a turtle is a hero")
     share: float = slider(0.05, 0, 0.5, "of the way to the target, at each tick")
     step: float = slider(0, 0, 2, "if not 0, a fixed step in place of that share")
-    rule: Literal["share", "fixed"] = "share"
+    rule: Literal["share", "fixed"] = Field("share", description="fixed takes NetLogo's box and steps")
 
     properties: ClassVar = {"friend": TURTLE, "enemy": TURTLE, "is_hero": False}
     rules: ClassVar = [(is_free, take_sides)]

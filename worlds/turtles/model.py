@@ -37,13 +37,13 @@ class Model(BaseScenario):
     turtle_reporters: ClassVar[Mapping[str, Function]] = {}
     """Functions of a turtle and the world, noted for each turtle at each tick."""
 
-    edges: Literal["plane", "box", "torus"] = "plane"
-    width: float = Field(100, gt=0, le=1e9)
-    height: float = Field(100, gt=0, le=1e9)
+    edges: Literal["plane", "box", "torus"] = Field("plane", description="plane, box or torus")
+    width: float = Field(100, gt=0, le=1e9, description="of the area, which is centred on 0")
+    height: float = Field(100, gt=0, le=1e9, description="of the area")
     shuffled: bool = Field(False, description="act in a new order at each tick, and not in order of who")
     compiled: bool = Field(True, description="compile the rules, if they are all marked so")
-    max_turtles: int = Field(1_000_000, ge=1, le=20_000_000)
-    cycles: int = Field(500, ge=0, le=MAX_CYCLES)
+    max_turtles: int = Field(1_000_000, ge=1, le=20_000_000, description="most alive at once")
+    cycles: int = Field(500, ge=0, le=MAX_CYCLES, description="ticks in all")
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)

@@ -13,20 +13,20 @@ from genomes.files import finite_or_none
 from genomes.marks import is_compiled
 from genomes.spreadsheets import csv_text
 from worlds.colours import HUES
-from worlds.frames import Curve, Frame, Shape, Slider, View
+from worlds.frames import Curve, Frame, Slider, View
 from worlds.simulations import BaseSimulation, ShouldStop
-from worlds.space.geometry import PLANE
 from worlds.turtles import plain, verbs
 from worlds.turtles.engine import Engine, functions_of
 from worlds.turtles.model import Model
+from worlds.turtles.pictures import picture
 
 _TURTLE_TICKS_AT_ONCE = 2_000_000
 _MOST_TICKS_AT_ONCE = 10_000
-_MOST_DRAWN, _MOST_NAMED = 20_000, 30
 
 
 class Simulation(BaseSimulation):
     title = "Turtles"
+    scenario: Model
 
     def __init__(self, model: Model, seed: int, program: Program | None = None) -> None:
         self.scenario, self.seed, self._program = model, seed, program
@@ -61,10 +61,6 @@ class Simulation(BaseSimulation):
     @property
     def cycle(self) -> int:
         return int(self._world.tick)
-
-    @property
-    def remaining(self) -> int:
-        return max(self.scenario.cycles - self.cycle, 0)
 
     def run(self, cycles: int | None = None, should_stop: ShouldStop = None) -> "Simulation":
         self._is_packed &= not self._is_lent
@@ -200,41 +196,7 @@ class Simulation(BaseSimulation):
         return ["who", "x", "y", "heading", "colour", "shape", "size", *self.scenario.properties]
 
     def frame(self, view: View) -> Frame:
-        world, shapes = self._current(), []
-        space, turtles = world.space, world.turtles
-        unit = max(space.width, space.height) / 110
-        for one in turtles[:: 1 + len(turtles) // _MOST_DRAWN]:
-            form: Any = plain.SHAPES[one.shape % len(plain.SHAPES)]
-            label = (
-                one.name
-                if len(turtles) <= _MOST_NAMED or "names" in view.layers or one.who == view.selected
-                else ""
-            )
-            shapes.append(
-                Shape(
-                    form,
-                    one.x,
-                    -one.y,
-                    one.size * unit,
-                    f"#{one.colour & 0xFFFFFF:06x}",
-                    -one.heading,
-                    label,
-                    one.who,
-                )
-            )
-        chosen = next((one for one in turtles if one.who == view.selected), None)
-        details = (
-            f"{chosen}: " + ", ".join(f"{name} {getattr(chosen, name)}" for name in self.scenario.properties)
-            if chosen
-            else ""
-        )
-        across, down = (side * (0.7 if space.edges == PLANE else 0.5) for side in (space.width, space.height))
-        curves = self.curves()
-        text = ", ".join(f"{curve.name} {curve.values[-1]:g}" for curve in curves)
-        focus = (shapes[0].x, shapes[0].y) if shapes else (0.0, 0.0)
-        return Frame(
-            (-across, -down, across, down), shapes, f"tick {self.cycle}", text, curves, details, focus
-        )
+        return picture(self.scenario, self._current(), self.curves(), view)
 
     def sliders(self) -> list[Slider]:
         return [

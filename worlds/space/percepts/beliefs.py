@@ -35,7 +35,7 @@ class BeliefProcessor(Processor):
             (one.settings for one in environment.generators if isinstance(one, VisionGenerator)), Ranged()
         )
         self._settings = sight.replace(**{"percepttypes": []} | properties)
-        self._rows: dict[str, list[tuple[str, str, Any]]] = {}
+        self.rows: dict[str, list[tuple[str, str, Any]]] = {}
         held = declaration.componenttypes[componenttype]
         for row in self._settings.percepttypes:
             if len(row) not in (3, 4):
@@ -51,11 +51,11 @@ class BeliefProcessor(Processor):
                 held.beliefsets if _ON_SETS[operation] else held.beliefs,
             )
             test = resolve("condition", condition[0], environment.names) if condition else None
-            self._rows.setdefault(percept, []).append((operation, belief, test))
+            self.rows.setdefault(percept, []).append((operation, belief, test))
 
     def process(self, percept: Percept) -> None:
         beliefs, subject = percept.component.beliefs, percept.subject
-        for operation, belief, condition in self._rows.get(percept.type, ()):
+        for operation, belief, condition in self.rows.get(percept.type, ()):
             if condition and not condition(percept):
                 continue
             if operation == "add":

@@ -38,7 +38,7 @@ class Environment:
         self._ids, self._percepts, self._queue = count(1), deque[Percept](), deque[Action]()
         self._newest: dict[Component, Action] = {}
         self._followed: dict[str, SpaceObject] = {}
-        self.generators, self._processors, self._actions = (
+        self.generators, self.processors, self._actions = (
             list[Any](),
             dict[Any, list[Any]](),
             dict[str, Any](),
@@ -53,7 +53,7 @@ class Environment:
                 processor = resolve("processor", one.implementation, self.names)(
                     self, one.componenttype, **one.properties
                 )
-            self._processors.setdefault(one.componenttype, []).append(processor)
+            self.processors.setdefault(one.componenttype, []).append(processor)
         for at, action in enumerate(own.actiontypes):
             with located(f"actiontypes.{at}"):
                 self._actions[action.name] = (
@@ -245,6 +245,6 @@ class Environment:
         while self._percepts:
             percept = self._percepts.popleft()
             for processor in (
-                self._processors.get(percept.component.type, ()) if percept.component.alive else ()
+                self.processors.get(percept.component.type, ()) if percept.component.alive else ()
             ):
                 processor.process(percept)

@@ -64,7 +64,7 @@ class _Crowd:
 class VisionGenerator(Generator):
     def __init__(self, environment: "Environment", **properties: Any) -> None:
         self.environment, self.settings = environment, Ranged(**properties)
-        declaration, self._table = environment.declaration, dict[tuple[str, str, str], str]()
+        declaration, self.table = environment.declaration, dict[tuple[str, str, str], str]()
         types = {one.name: one for one in declaration.percepttypes}
         for row in self.settings.percepttypes:
             if len(row) < 2:
@@ -73,7 +73,7 @@ class VisionGenerator(Generator):
             require_known("event", row[1:], EVENTS)
             for component in types[row[0]].componenttypes or declaration.componenttypes:
                 for kind in types[row[0]].objecttypes or declaration.objecttypes:
-                    self._table |= {(component, kind, event): row[0] for event in row[1:]}
+                    self.table |= {(component, kind, event): row[0] for event in row[1:]}
         self._objects = _Crowd(environment)
         # Observers are kept apart by the size of their range, so that a far-sighted one slows no other.
         self._observers: dict[float, _Crowd] = defaultdict(lambda: _Crowd(environment))
@@ -101,7 +101,7 @@ class VisionGenerator(Generator):
 
     def _tell(self, observer: SpaceObject, subjects: Sequence[SpaceObject], event: str) -> None:
         for subject in subjects:
-            if observer.owner and (name := self._table.get((observer.owner.type, subject.type, event))):
+            if observer.owner and (name := self.table.get((observer.owner.type, subject.type, event))):
                 self.environment.send(name, subject, observer)
 
     def _be_seen(self, subject: SpaceObject, at: complex | None, arrival: str, departure: str) -> None:

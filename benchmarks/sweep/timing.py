@@ -1,0 +1,96 @@
+"""Time one job at each size: through the command in a new process, and through Python with all loaded."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import chdir
+from pathlib import Path
+from unittest.mock import patch
+
+import tomli_w
+
+import evo
+from benchmarks.sweep import plain
+from benchmarks.sweep.commands import COMMANDS
+from evo.scenarios import load_scenario
+
+CODE = str(Path(__file__).with_name("operators.py"))
+# A child of a large process starts with its peak memory, so a small one stands between.
+LAUNCHER = """
+import os, sys, time
+began = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("\\n", time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6)
+sys.exit(bool(status))
+"""
+
+
+def through_command(words):
+    """The seconds and the peak megabytes."""
+    command = [sys.executable, "-S", "-c", LAUNCHER, Path(sys.executable).with_name("evoworlds"), *words]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert not done.returncode, (words, done.stderr)
+    return [*map(float, done.stdout.split()[-2:])]
+
+
+def timed(call):
+    began = time.perf_counter()
+    result = call()
+    return time.perf_counter() - began, result
+
+
+def assignments(changes):
+    def text(value):
+        if isinstance(value, list):
+            return f"[{', '.join('{' + ', '.join(tomli_w.dumps(one).splitlines()) + '}' for one in value)}]"
+        return json.dumps(value)
+
+    return [f"--set={key}={text(value)}" for key, value in changes.items()]
+
+
+def run(task, changes):
+    """The command's words, the seconds from Python, and the plain baseline's seconds."""
+    code = {"code": CODE} if "search.select" in changes else {}
+    played, record = [], evo.Generation.record
+
+    def noting(generation, individuals, scores):
+        played.extend(individuals)
+        record(generation, individuals, scores)
+
+    with patch.object(evo.Generation, "record", noting):
+        experiment = evo.Experiment.load(task, changes, **code)
+        seconds, done = timed(lambda: evo.run_experiment(experiment, workers=1, **code))
+    words = ["run", task, *assignments(changes), "--workers=1", "--quiet", *(f"--code={CODE}" for _ in code)]
+    each = plain.episode_seconds(experiment.task, done.species, played or done.population)
+    return words, seconds, each * (done.episodes + done.score.cases)
+
+
+def simulate(name, changes):
+    seconds, done = timed(lambda: evo.simulate(name, changes))
+    baseline = plain.simulation_seconds(load_scenario(name, changes), done)
+    return ["simulate", name, *assignments(changes)], seconds, baseline
+
+
+def command(name, scale):
+    words, call = COMMANDS[name](scale)
+    return words, call and timed(call)[0], None
+
+
+def measure(job):
+    figures = {"group": job.group, "job": job.name}
+    for size in ("warm", *job.sizes):
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            words, seconds, baseline = globals()[job.verb](*job.sizes.get(size, job.sizes["small"]))
+            figures |= {f"python {size}": seconds, f"plain {size}": baseline} if size != "warm" else {}
+            if size in ("small", "large"):
+                figures[f"command {size}"], figures[f"MB {size}"] = through_command(words)
+    return figures
+
+
+def prepare():
+    """Users' Pythons keep bytecode, and one job has one core."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"

@@ -1,0 +1,60 @@
+"""Step many programs at once from Python, for a world that cannot be compiled."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genomes.brains import Brain, new_brain, ponder, rouse, steers
+from genomes.bytecode import ACTION_MASK
+from genomes.jit import brief_kernel, for_types_of
+from genomes.program import Bytecode
+
+Members = NDArray[np.int64]
+"""Some of the programs, by their numbers."""
+
+
+class Panel:
+    """Programs over real sensors, each with a mind of its own, that are given the same readings."""
+
+    def __init__(self, programs: Sequence[Bytecode]) -> None:
+        self._programs, interface = programs, programs[0].interface  # kept, since the kernel may call them
+        self._brain = brain = new_brain([one.code for one in programs], len(interface.sensors), len(programs))
+        self.readings = brain.readings[:, 0]
+        self.steers = steers(brain, slice(None)) & interface.steers
+        self.answers = np.zeros(len(programs), np.complex128)
+        """What each last chose: a vector if it `steers`, and otherwise the code of an action."""
+        self._poll = for_types_of(_poll, brain, self.steers, self.answers, brain.batch.starts)
+
+    def wake(self, members: Members, seed: int) -> None:
+        _wake(self._brain, members, np.uint64(seed))
+
+    def poll(self, members: Members) -> bool:
+        """Let them choose on the `readings`, and return whether they all chose alike."""
+        return self._poll(self._brain, self.steers, self.answers, members)  # type: ignore[no-any-return]
+
+    def factions(self, members: Members) -> list[Members]:
+        """Those who chose alike, the most numerous first."""
+        keys = np.column_stack([self.answers[members], self.steers[members]]).view("V32").ravel()
+        sides = np.unique(keys, return_inverse=True)[1]
+        return [members[sides == side] for side in np.argsort(-np.bincount(sides), kind="stable")]
+
+
+@brief_kernel
+def _wake(brain: Brain, members: Members, seed: np.uint64) -> None:
+    for member in members:
+        rouse(brain, member, member, seed)
+
+
+@brief_kernel
+def _poll(
+    brain: Brain, vectors: NDArray[np.bool_], answers: NDArray[np.complex128], members: Members
+) -> bool:
+    agree, first = True, members[0]
+    for member in members:
+        ponder(brain, member, member, 1)
+        answers[member] = (
+            brain.minds.outputs[member] if vectors[member] else brain.minds.entries[member] & ACTION_MASK
+        )
+        agree &= answers[member] == answers[first] and vectors[member] == vectors[first]
+    return agree

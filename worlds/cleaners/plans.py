@@ -1,0 +1,98 @@
+"""A cleaner's program picks a goal from its beliefs, and a plan turns the goal into a deed."""
+
+from typing import Any
+
+import numpy as np
+
+from genomes.brains import Brain, ponder
+from genomes.bytecode import ACTION_MASK
+from genomes.jit import helper, inline
+from worlds.cleaners.state import BIN, CAPACITY, KINDS, STATION, WASTE, Laws, State
+from worlds.cleaners.tasks import INTERFACE
+from worlds.space.geometry import length, squared
+
+REACH = 0.05
+EXPLORE, FETCH, DELIVER, RECHARGE, PATROL = range(len(INTERFACE.actions))
+MOVE, IDLE = -1, -2
+"""A deed is one of these, or the goal that is within reach."""
+
+_POSTS = (0.15 + 0.15j, 0.85 + 0.15j, 0.85 + 0.85j, 0.15 + 0.85j)
+_SPOTS = np.array([complex(column + 0.5, row + 0.5) / 6 for column in range(6) for row in range(6)])
+_UNKNOWN = 2.0  # farther than anything in the box
+_KINDS = len(KINDS)
+
+
+@inline
+def is_day(laws: Laws, cycle: int) -> bool:
+    return cycle % (laws.day + laws.night) < laws.day
+
+
+@inline
+def deliberate(state: State, laws: Laws, brain: Brain, program: int) -> None:
+    daylight, readings = is_day(laws, state.clock[0].cycle), brain.readings
+    for first in range(0, len(state.cleaners), len(brain.lanes)):
+        count = min(len(brain.lanes), len(state.cleaners) - first)
+        for lane in range(count):
+            cleaner = state.cleaners[first + lane]
+            _recall(state, first + lane)
+            readings[0, lane], readings[1, lane], readings[2, lane] = (
+                cleaner.charge,
+                daylight,
+                cleaner.carries,
+            )
+            for kind in range(_KINDS):
+                row = cleaner.nearest[kind]
+                readings[3 + kind, lane] = length(state.things[row].at - cleaner.at) if row >= 0 else _UNKNOWN
+        ponder(brain, program, first, count)
+        for number in range(first, first + count):
+            state.cleaners[number].goal = brain.minds.entries[number] & ACTION_MASK
+            _plan(state, state.cleaners[number], daylight)
+
+
+@inline
+def _recall(state: State, number: int) -> None:
+    """Find the nearest of each kind that it believes in. A bin that it believes is full comes last."""
+    cleaner = state.cleaners[number]
+    for kind in range(_KINDS):
+        cleaner.nearest[kind], cleaner.costs[kind] = -1, np.inf
+    for fact in state.facts[number, : cleaner.facts]:
+        thing = state.things[np.uint64(fact.row)]
+        cost = squared(thing.at - cleaner.at) + _UNKNOWN * (fact.held >= CAPACITY)
+        if cost < cleaner.costs[thing.kind]:
+            cleaner.nearest[thing.kind], cleaner.costs[thing.kind] = fact.row, cost
+
+
+@inline
+def _plan(state: State, cleaner: Any, daylight: bool) -> None:
+    goal, cleaner.deed, cleaner.subject = cleaner.goal, MOVE, -1
+    if FETCH <= goal <= RECHARGE:
+        cleaner.subject = cleaner.nearest[WASTE if goal == FETCH else BIN if goal == DELIVER else STATION]
+    if cleaner.subject >= 0:
+        cleaner.aim = state.things[cleaner.subject].at
+        if _is_at_hand(cleaner, cleaner.aim):
+            cleaner.deed = goal if goal != FETCH or daylight else IDLE  # it is too dark to pick things up
+    elif goal == PATROL:
+        if _is_at_hand(cleaner, _POSTS[cleaner.post]):
+            cleaner.post = (cleaner.post + 1) % len(_POSTS)
+            state.clock[0].patrolled += not daylight
+        cleaner.aim = _POSTS[cleaner.post]
+    elif goal < PATROL:  # what it knows nothing of, it must look for
+        if not cleaner.spots or _is_at_hand(cleaner, _SPOTS[cleaner.spot]):
+            _pick_spot(cleaner)
+        cleaner.aim = _SPOTS[cleaner.spot]
+    else:
+        cleaner.deed = IDLE
+
+
+@inline
+def _is_at_hand(cleaner: Any, point: complex) -> bool:
+    return squared(point - cleaner.at) <= REACH * REACH
+
+
+@helper
+def _pick_spot(cleaner: Any) -> None:
+    """The nearest that it has yet to explore. After the last, it begins again."""
+    cleaner.spots, least = cleaner.spots & ~(1 << cleaner.spot) or (1 << len(_SPOTS)) - 1, np.inf
+    for spot in range(len(_SPOTS)):
+        if cleaner.spots >> spot & 1 and squared(_SPOTS[spot] - cleaner.at) < least:
+            cleaner.spot, least = spot, squared(_SPOTS[spot] - cleaner.at)

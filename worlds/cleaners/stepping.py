@@ -1,0 +1,142 @@
+"""A step: the cleaners decide, the truck drives, the cleaners act in turn, and waste may appear."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genomes.brains import Brain, rouse
+from genomes.jit import helper, inline, kernel
+from genomes.streams import branch, uniform
+from worlds.cleaners.beliefs import APPEARED, CREATED, DESTROYED, announce, look_round, perceive, relocate
+from worlds.cleaners.plans import DELIVER, FETCH, MOVE, RECHARGE, deliberate
+from worlds.cleaners.state import BIN, CAPACITY, STATION, WASTE, Laws, State
+from worlds.space.geometry import length, scaled
+from worlds.space.tracking import NOWHERE, track
+
+_SPEED, _COST, _CHARGING = 0.025, 0.1, 0.1  # a step; charge for a unit of distance; charge in a step
+_TRUCK_SPEED, _DEPOT = 0.01, 0.5 + 0j
+
+
+@kernel
+def play(
+    state: State, laws: Laws, brain: Brain, seeds: NDArray[np.uint64], cycles: int, ends: NDArray[Any]
+) -> None:
+    """Fill `ends`, (programs, seeds), with the clock after each episode. The last is left in `state`."""
+    for program in range(len(ends)):
+        for case in range(len(seeds)):
+            _lay_out(state, laws, brain, program, seeds[case])
+            advance(state, laws, brain, program, cycles, ends[program, case : case + 1])
+
+
+@kernel
+def advance(state: State, laws: Laws, brain: Brain, program: int, cycles: int, clocks: NDArray[Any]) -> None:
+    """`clocks` get the clock after each of the last steps."""
+    clock = state.clock[0]
+    for left in range(cycles, 0, -1):
+        deliberate(state, laws, brain, program)
+        _drive(state, laws)
+        for number in range(len(state.cleaners)):
+            _act(state, laws, number)
+        if uniform(state.stream, 0) < laws.waste_rate:
+            _scatter(state, laws, WASTE)
+        clock.cycle += 1
+        if left <= len(clocks):
+            clocks[len(clocks) - left] = clock
+
+
+@helper
+def _lay_out(state: State, laws: Laws, brain: Brain, program: int, seed: np.uint64) -> None:
+    clock, status = state.clock[0], state.tracker.status[0]
+    clock.cycle = clock.things = clock.waste = clock.picked = clock.binned = clock.patrolled = 0
+    clock.truck, clock.round, state.stream[0], status.rows, status.is_sorted = (
+        _DEPOT,
+        -1,
+        branch(seed, 0),
+        0,
+        False,
+    )
+    for cleaner in state.cleaners:
+        cleaner.at = NOWHERE
+    for kind, count in ((BIN, laws.bins), (STATION, laws.stations), (WASTE, laws.waste)):
+        for _ in range(count):
+            _scatter(state, laws, kind)
+    for number in range(len(state.cleaners)):
+        cleaner = state.cleaners[number]
+        cleaner.at, cleaner.charge, cleaner.goal = (
+            state.things[laws.bins + number % laws.stations].at,
+            1.0,
+            -1,
+        )
+        cleaner.carries = cleaner.facts = cleaner.post = cleaner.spots = cleaner.spot = 0
+        look_round(state, laws, number)
+        rouse(brain, program, number, branch(seed, 1 + number))
+
+
+@helper
+def _scatter(state: State, laws: Laws, kind: int) -> None:
+    create(state, laws, kind, complex(uniform(state.stream, 0), uniform(state.stream, 0)))
+
+
+@helper
+def create(state: State, laws: Laws, kind: int, at: complex) -> None:
+    clock = state.clock[0]
+    row, thing = clock.things, state.things[clock.things]
+    thing.at, thing.kind, thing.held, thing.alive = at, kind, 0, True
+    clock.things, clock.waste = row + 1, clock.waste + (kind == WASTE)
+    track(state.tracker, row, at)
+    announce(state, laws, row, CREATED)
+
+
+@inline
+def _towards(at: complex, aim: complex, most: float) -> complex:
+    distance = length(aim - at)
+    return aim if distance <= most else at + scaled(aim - at, most / distance)
+
+
+@inline
+def _drive(state: State, laws: Laws) -> None:
+    """To each full bin in turn."""
+    clock = state.clock[0]
+    for row in range(laws.bins - 1 if clock.round < 0 else -1, -1, -1):
+        clock.round = row if state.things[row].held >= CAPACITY else clock.round
+    if clock.round >= 0:
+        full = state.things[clock.round]
+        if clock.truck == full.at:
+            full.held, clock.round = 0, -1
+        clock.truck = _towards(clock.truck, full.at, _TRUCK_SPEED)
+
+
+@inline
+def _act(state: State, laws: Laws, number: int) -> None:
+    clock, cleaner = state.clock[0], state.cleaners[number]
+    thing = state.things[max(cleaner.subject, 0)]
+    if cleaner.deed == MOVE and cleaner.charge > 0:
+        most = min(_SPEED, cleaner.charge / _COST)
+        cleaner.charge = max(cleaner.charge - _COST * min(length(cleaner.aim - cleaner.at), _SPEED), 0.0)
+        relocate(state, laws, number, _towards(cleaner.at, cleaner.aim, most))
+    elif cleaner.deed == FETCH and thing.alive and not cleaner.carries:
+        cleaner.carries, thing.alive, clock.picked, clock.waste = (
+            True,
+            False,
+            clock.picked + 1,
+            clock.waste - 1,
+        )
+        track(state.tracker, cleaner.subject, NOWHERE)
+        announce(state, laws, cleaner.subject, DESTROYED)
+    elif cleaner.deed == DELIVER:
+        if cleaner.carries and thing.held < CAPACITY:
+            cleaner.carries, thing.held, clock.binned = False, thing.held + 1, clock.binned + 1
+        perceive(state, laws, number, cleaner.subject, APPEARED)  # it has looked into the bin
+    elif cleaner.deed == RECHARGE:
+        cleaner.charge = min(cleaner.charge + _CHARGING, 1.0)
+
+
+@kernel
+def move_by_hand(state: State, laws: Laws, number: int, to: complex) -> None:
+    relocate(state, laws, number, to)
+
+
+@kernel
+def create_by_hand(state: State, laws: Laws, kind: int, at: complex) -> None:
+    create(state, laws, kind, at)
