@@ -1,8 +1,9 @@
 """A controller: one genome, with all that is needed to run it, show it and store it."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from genomes.errors import InputError, located
-from genomes.files import PathLike, read_json, write_atomically, write_json
+from genomes.files import PathLike, check_sizes, read_json, write_atomically, write_json
 from genomes.gp_automata import GPAutomata
 from genomes.interface import Interface
 from genomes.kind import GenomeKind, Species
@@ -19,11 +20,12 @@ from genomes.settings import Settings, choose
 from genomes.table import Table
 from genomes.table_automata import TableAutomata
 from genomes.table_csv import format_table, holds_table, parse_table
-from genomes.teams import member_texts
-from genomes.trees import Trees
+from genomes.teams import Team, member_texts
+from genomes.trees import Trees, cells_named, primitives_named
 from genomes.vectors import Vectors, holds_vector
 
 KINDS: tuple[type[GenomeKind], ...] = (Trees, GPAutomata, TableAutomata, Vectors)
+_MAX_TEXT = 2**22
 
 
 class StoredController(Settings):
@@ -38,7 +40,13 @@ class StoredController(Settings):
 
     @classmethod
     def read(cls, path: Path) -> "StoredController":
-        return cls(**read_json(path, "controller"))
+        content = read_json(path, "controller")
+        check_sizes(content | {"genome": None})  # which is for its own kind to judge
+        try:
+            json.dumps(content.get("score"), allow_nan=False)
+        except ValueError:
+            raise InputError("score should hold finite numbers") from None
+        return cls(**content)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,18 +63,26 @@ class Controller:
     @classmethod
     def parse(cls, text: str, interface: Interface, is_table: bool = False) -> "Controller":
         """Read whichever built-in genome, or team of one, `text` holds."""
+        if not (is_table := is_table or holds_table(text)) and len(text) > _MAX_TEXT:
+            raise InputError(
+                f"the text of a controller is at most {_MAX_TEXT // 2**20} MB, unless it is a table"
+            )
         members = member_texts(text)
+        roles, first = (interface,) * len(members), members[0].text
         kind: GenomeKind
-        if is_table or holds_table(members[0]):
-            kind = TableAutomata(states=len(parse_table(members[0], interface).entries))
-        elif automata := GPAutomata.admitting(members[0]):
-            kind = automata.replace(memory=Trees.admitting(text).memory)
-        elif holds_vector(members[0]):
-            kind = Vectors()
+        parts: list[Any]
+        if is_table:
+            parts = [member.read(partial(parse_table, interface=interface)) for member in members]
+            kind = TableAutomata(states=max(len(table.entries) for table in parts))
+            kind.bind(interface)  # refuses a task that has no tables
         else:
-            kind = Trees.admitting(text)
-        roles = (interface,) * len(members)
-        return cls(kind, roles, kind.species(roles).parse(text))
+            if automata := GPAutomata.admitting(first):
+                kind = automata.replace(memory=cells_named(text), primitives=primitives_named(text))
+            else:
+                kind = Vectors() if holds_vector(first) else Trees.admitting(text)
+            parse = kind.bind(interface).parse
+            parts = [member.read(parse) for member in members]
+        return cls(kind, roles, parts[0] if len(parts) == 1 else Team(parts))
 
     @classmethod
     def restore(
@@ -75,7 +91,8 @@ class Controller:
         """`roles` are those of the stored task. One genome may stand for them all."""
         if stored.members not in (1, len(roles)):
             raise InputError(f"members = {stored.members}, but the task has {len(roles)} roles")
-        kind, roles = choose(kinds, stored.kind), tuple(roles[: stored.members])
+        with located("kind"):
+            kind, roles = choose(kinds, stored.kind), tuple(roles[: stored.members])
         with located("genome"):
             genome = kind.species(roles).from_json(stored.genome)
         return cls(kind, roles, genome, stored.task, stored.rules_version, stored.score)

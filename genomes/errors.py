@@ -1,8 +1,12 @@
 """The one error that bad input raises, and help with wording it."""
 
 import difflib
+import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+
+_STRAY = re.compile(r"[^\w\t\r\n -~]|[\uff10-\uff5a]")  # not ASCII or a letter; or full-width
 
 
 class InputError(ValueError):
@@ -20,6 +24,22 @@ def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
     close = difflib.get_close_matches(str(name)[:100].lower(), choices, n=1, cutoff=0.7)
     hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(choices)}"
     return InputError(f"unknown {what} {shorten(name)}; {hint}")
+
+
+def stray(line: str, column: int = 1) -> str:
+    """The end of a message about `line`, which names what pasting may have left there; or nothing."""
+    if line.lstrip().startswith("```"):
+        return "; remove the Markdown fence, ```"
+    found = _STRAY.search(line, max(column - 1, 0)) or _STRAY.search(line)
+    if not found:
+        return ""
+    name = unicodedata.name(found[0], "control character").lower()
+    return f"; the line has U+{ord(found[0]):04X} ({name}), which should be retyped or removed"
+
+
+def line_of(text: str, number: int) -> str:
+    """Counting from 1."""
+    return "".join(text.split("\n", number)[number - 1 : number])
 
 
 @contextmanager

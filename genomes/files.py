@@ -3,15 +3,17 @@
 import json
 import math
 import os
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from genomes.errors import InputError
+from genomes.errors import InputError, line_of, shorten, stray
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 2**30
+MAX_NESTING = 32
 
 PathLike = str | os.PathLike[str]
 
@@ -28,6 +30,8 @@ def read_bytes(path: Path) -> bytes:
 
 @contextmanager
 def _reading(path: Path, limit: int) -> Iterator[None]:
+    if "\0" in str(path):
+        raise InputError("a file's name cannot hold a null character")
     try:
         if path.stat().st_size > limit:
             raise InputError(f"the file is larger than the limit of {limit // 2**20} MB")
@@ -57,16 +61,37 @@ def write_json(path: Path, holds: str, content: dict[str, Any], indent: int | No
     write_atomically(path, json.dumps(stamp | content, indent=indent, allow_nan=False) + "\n")
 
 
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(table := dict(pairs)) < len(pairs):
+        raise InputError(f"{shorten(Counter(key for key, _ in pairs).most_common(1)[0][0])} is set twice")
+    return table
+
+
+def _json_hint(before: str, found: str) -> str:
+    """Given the characters on either side of the fault."""
+    if not found:
+        return "; the file is cut short" if before else "; the file is empty"
+    if found in "/#":
+        return "; JSON has no comments"
+    return "; remove the comma after the last item" if before == "," and found in "]}" else ""
+
+
 def _parse_json(path: Path) -> tuple[str, Any]:
     text = read_text(path)
     try:
-        content = json.loads(text)
+        content = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
-        raise InputError(f"line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}") from None
+        line = line_of(text, error.lineno)
+        if not (hint := stray(line, error.colno)):
+            hint = _json_hint(text[: error.pos].rstrip()[-1:], text[error.pos : error.pos + 1])
+        place = f"line {error.lineno}, column {error.colno}"
+        raise InputError(f"{place}: not valid JSON: {error.msg}{hint}") from None
     except RecursionError:
         raise InputError("the JSON is nested too deeply") from None
-    except ValueError as error:
-        raise InputError(f"not valid JSON: {error}") from None
+    except InputError:
+        raise
+    except ValueError:
+        raise InputError("a number has too many digits") from None
     stamp = content.pop("format", "") if isinstance(content, dict) else ""
     return str(stamp).partition("evoworlds-")[2], content
 
@@ -87,9 +112,19 @@ def read_json(path: Path, *holds: str) -> dict[str, Any]:
 
 def check_version(version: object) -> None:
     if version not in (FORMAT_VERSION, str(FORMAT_VERSION)):
-        raise InputError(
-            f"the file has format version {version!r}, and this evoworlds reads version {FORMAT_VERSION}"
-        )
+        ours = f"this evoworlds reads version {FORMAT_VERSION}"
+        raise InputError(f"the file has format version {shorten(version)}, and {ours}")
+
+
+def check_sizes(value: Any, largest: float = 1e100, place: tuple[object, ...] = ()) -> None:
+    """Refuse settings that are nested too deeply to copy, or whole numbers too large to compute with."""
+    if len(place) > MAX_NESTING:
+        raise InputError(f"{place[0]} is nested more than {MAX_NESTING} deep")
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            check_sizes(item, largest, (*place, key))
+    elif isinstance(value, int) and abs(value) > largest:
+        raise InputError(f"{'.'.join(map(str, place))} should be at most {largest:.2g} in size")
 
 
 def finite_or_none(value: float) -> float | None:

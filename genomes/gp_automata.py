@@ -23,6 +23,7 @@ _THINK_LIMIT = 8
 _DECIDER_DEPTH = 2
 _CODE, _NODES = attrgetter("code"), attrgetter("nodes")
 _SETTING = re.compile(r"\s*(start|think_limit)[\s:=]+(\d{1,9})\s*", re.I)
+_OWN_LINE = re.compile(r"^[^\S\n]*+(?:\d++[^\S\n]*+:|(?:start|think_limit)[\s:=]++\d)", re.I | re.M)
 _STATE_HEAD = re.compile(r"\s*(\d{1,9})\s*:\s*if\s+(\w+)\s", re.I)
 _RESPONSE = r"\s+(\w+)\s*->\s*(\d{1,9})"
 _STATE_TAIL = re.compile(rf"(?<=[\s)])then{_RESPONSE}\s+else{_RESPONSE}\s*$", re.I)
@@ -52,11 +53,15 @@ class GPAutomata(TreeOptions):
     @classmethod
     def admitting(cls, text: str) -> "GPAutomata | None":
         """Settings that fit the automaton in `text`, or None if it holds none."""
-        lines = without_comments(text).splitlines()
-        states = sum(bool(re.match(r"\s*\d+\s*:", line)) for line in lines)
-        named = {match[1].lower(): int(match[2]) for match in map(_SETTING.fullmatch, lines) if match}
-        if not states and not named:
+        if not _OWN_LINE.search(text := without_comments(text)):
             return None
+        # Any other line counts as a state, so that a mistyped one is reported and not missed.
+        states, named = 0, {}
+        for line in filter(str.strip, text.splitlines()):
+            if setting := _SETTING.fullmatch(line):
+                named[setting[1].lower()] = int(setting[2])
+            elif (states := states + 1) > bytecode.MAX_STATES:
+                raise InputError(f"an automaton has at most {bytecode.MAX_STATES:,} states, one to a line")
         think_limit = named.get("think_limit", _THINK_LIMIT)
         return cls(
             states=max(states, 1),
@@ -233,11 +238,13 @@ class GPAutomatonSpecies(Species[GPAutomaton]):
 
     def parse(self, text: str) -> GPAutomaton:
         states: dict[int, State] = {}
-        start = 0
+        start: int | None = None
         for line_number, line in enumerate(without_comments(text).splitlines(), 1):
             source = Source(line, line_number)
             if setting := _SETTING.fullmatch(line):
                 if setting[1].lower() == "start":
+                    if start is not None:
+                        raise source.error(0, "start is given twice")
                     start = self._read_state_number(source, setting, 2)
                 elif int(setting[2]) != self._settings.think_limit:
                     raise source.error(0, f"genome.think_limit is {self._settings.think_limit}")
@@ -248,7 +255,7 @@ class GPAutomatonSpecies(Species[GPAutomaton]):
                 states[number] = state
         if len(states) != self._settings.states:
             raise InputError(f"the automaton has {len(states)} states, not {self._settings.states}")
-        genome = GPAutomaton((states[number] for number in sorted(states)), start, self.language.test)
+        genome = GPAutomaton((states[number] for number in sorted(states)), start or 0, self.language.test)
         if self.size(genome) > (total := self._settings.total_nodes or self.size(genome)):
             raise InputError(f"the automaton has {self.size(genome)} nodes, but genome.total_nodes = {total}")
         return genome

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from genomes.errors import InputError, shorten
+from genomes.errors import InputError, shorten, stray
 
 _TOKEN = re.compile(r"([A-Za-z_]\w*|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)(\s*\()?|[<>=!]=|\S")
 _COMPARISON = 4
@@ -24,7 +24,9 @@ class Source(NamedTuple):
     def error(self, offset: int, message: object) -> InputError:
         before = self.text[:offset]
         column = offset - before.rfind("\n") if "\n" in before else self.column + offset
-        return InputError(f"line {self.line + before.count(chr(10))}, column {column}: {message}")
+        start = before.rfind("\n") + 1
+        hint = stray(self.text[start:].partition("\n")[0], 1 + offset - start)
+        return InputError(f"line {self.line + before.count(chr(10))}, column {column}: {message}{hint}")
 
 
 @dataclass(slots=True)

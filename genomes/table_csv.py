@@ -3,23 +3,27 @@
 import csv
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from genomes.bytecode import ACTION_BITS, ACTION_MASK, MAX_STATES, MISSING, WAIT, entry
-from genomes.errors import InputError, shorten, unknown
+from genomes.errors import InputError, located, shorten, stray, unknown
 from genomes.interface import Interface
 from genomes.table import Table, as_digits, blank_entries, from_digits
 
 COLUMNS = ("state", "sensors", "action", "next_state")
 MAX_PATTERNS = 60_000
 _HEADER_SEARCH_LINES = 100
-_STATE_NAME = re.compile(r"\w{1,40}")
+_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
+_STATE_NAME = re.compile(r"(?!(?:nan|inf)$)\w{1,40}")  # those two are numbers gone wrong
+_REAL = re.compile(r"[0-9]{1,9}(\.[0-9]{1,20})?(e\+[0-9]{1,2})?")
 
 
 class _Header(NamedTuple):
     line: int
     delimiter: str
     positions: list[int]
+    lines_below: Iterator[str]
 
 
 def format_table(table: Table, interface: Interface) -> str:
@@ -36,7 +40,7 @@ def format_table(table: Table, interface: Interface) -> str:
 
 
 def holds_table(text: str) -> bool:
-    return _find_header(text.split("\n", _HEADER_SEARCH_LINES)) is not None
+    return _find_header(text) is not None
 
 
 def parse_table(text: str, interface: Interface) -> Table:
@@ -44,16 +48,13 @@ def parse_table(text: str, interface: Interface) -> Table:
     width = len(interface.sensors)
     actions = {action: code for code, action in enumerate(interface.actions)} | {"wait": WAIT}
     rows: dict[tuple[str, str], tuple[int, str]] = {}
-    states: dict[str, None] = {}
+    states: dict[str, int | None] = {}
+    patterns: set[str] = set()
     longest = 0
     for line, (state, digits, action, next_state) in _read_rows(text):
-        for name in (state, next_state):
-            if name not in states:
-                if not _STATE_NAME.fullmatch(name):
-                    raise InputError(f"line {line}: a state is a whole number or a word, not {shorten(name)}")
-                if len(states) == MAX_STATES:
-                    raise InputError(f"line {line}: a table may have at most {MAX_STATES} states")
-                states[name] = None
+        if state not in states or next_state not in states:
+            with located(f"line {line}"):
+                state, next_state = _admit(state, states), _admit(next_state, states)
         digits = digits.removeprefix("'")
         if not (digits.isascii() and digits.isdigit() and len(digits) <= width):
             raise InputError(f"line {line}: sensors should be {width} digits, not {shorten(digits)}")
@@ -61,6 +62,11 @@ def parse_table(text: str, interface: Interface) -> Table:
             raise InputError(f"line {line}: {unknown('action', action, actions)}")
         longest = max(longest, len(digits))
         digits = digits.zfill(width)  # spreadsheets drop leading zeros
+        patterns.add(digits)
+        if len(patterns) > MAX_PATTERNS:
+            raise InputError(
+                f"line {line}: a table may have at most {MAX_PATTERNS} different sensor patterns"
+            )
         response = actions[action], next_state
         if rows.setdefault((state, digits), response) != response:
             raise InputError(f"line {line}: state {state} with sensors {digits} already has a different row")
@@ -70,51 +76,70 @@ def parse_table(text: str, interface: Interface) -> Table:
         raise InputError(
             f"no row has more than {longest} digits under sensors, but the task has {width} sensors"
         )
-    return _assemble(rows, list(states), width)
+    return _assemble(rows, list(states), sorted(patterns))
 
 
-def _assemble(rows: dict[tuple[str, str], tuple[int, str]], names: list[str], width: int) -> Table:
+def _admit(name: str, states: dict[str, int | None]) -> str:
+    """The state that a cell names. A new one is added to `states`, with its value if it is a number."""
+    if not name.isdecimal() and _REAL.fullmatch(name) and float(name).is_integer():
+        name = str(int(float(name)))  # as a column of reals is saved
+    if name in states:
+        return name
+    if not _STATE_NAME.fullmatch(name):
+        raise InputError(f"a state is a whole number or a word, not {shorten(name)}{stray(name)}")
+    if len(states) == MAX_STATES:
+        raise InputError(f"a table may have at most {MAX_STATES} states")
+    number = int(name) if name.isdecimal() else None
+    if number is not None and number in states.values():
+        other = next(other for other, value in states.items() if value == number)
+        raise InputError(f"states {other!r} and {name!r} are one number; write it in one way")
+    states[name] = number
+    return name
+
+
+def _assemble(rows: dict[tuple[str, str], tuple[int, str]], names: list[str], patterns: list[str]) -> Table:
     start = names[0]
     numbered = [str(number) for number in range(len(names))]
     if set(names) == set(numbered):
         names = numbered
     states = {name: number for number, name in enumerate(names)}
-    columns = {digits: column for column, digits in enumerate(sorted({digits for _, digits in rows}))}
-    if len(columns) > MAX_PATTERNS:
-        raise InputError(f"a table may have at most {MAX_PATTERNS} different sensor patterns")
+    columns = {digits: column for column, digits in enumerate(patterns)}
     entries = blank_entries(len(states), len(columns))
     for (state, digits), (action, next_state) in rows.items():
         entries[states[state], columns[digits]] = entry(action, states[next_state])
-    patterns = from_digits(list(columns), width)
-    return Table(entries, patterns, states[start], None if names is numbered else tuple(names))
+    readings = from_digits(patterns, len(patterns[0]))
+    return Table(entries, readings, states[start], None if names is numbered else tuple(names))
 
 
-def _find_header(lines: list[str]) -> _Header | None:
-    for number, line in enumerate(lines[:_HEADER_SEARCH_LINES], 1):
+def _find_header(text: str) -> _Header | None:
+    rest = text.lstrip("\n")
+    first = 1 + len(text) - len(rest)
+    # One at a time, so that a table past the limits is refused in little memory.
+    lines = (match[1] for match in _LINE.finditer(rest))
+    wanted = [column.replace("_", "") for column in COLUMNS]
+    for number, line in enumerate(islice(lines, _HEADER_SEARCH_LINES), first):
         for delimiter in ",;\t|":
             cells = [re.sub(r"[\W_]+", "", cell).lower() for cell in line[:1000].split(delimiter)]
-            wanted = [column.replace("_", "") for column in COLUMNS]
             if all(cells.count(column) == 1 for column in wanted):
-                return _Header(number, delimiter, [cells.index(column) for column in wanted])
+                return _Header(number, delimiter, [cells.index(column) for column in wanted], lines)
     return None
 
 
 def _read_rows(text: str) -> Iterator[tuple[int, list[str]]]:
     """The line number and the four cells of each row that is not empty."""
-    lines = text.splitlines()
-    header = _find_header(lines)
+    header = _find_header(text)
     if header is None:
         raise InputError(f"expected a header line with the columns {', '.join(COLUMNS)}, once each")
-    reader = csv.reader(lines[header.line :], delimiter=header.delimiter, skipinitialspace=True)
+    reader = csv.reader(header.lines_below, delimiter=header.delimiter, skipinitialspace=True)
     try:
         for cells in reader:
             line = header.line + reader.line_num
             if not "".join(cells).strip() or cells[0].startswith("# "):
                 continue
             row = [cells[at].strip().lower() if at < len(cells) else "" for at in header.positions]
-            row = [cell.removesuffix(".0") for cell in row]  # as a column of reals is saved
+            row[1] = row[1].removesuffix(".0")  # as a column of reals is saved
             if "" in row:
-                raise InputError(f"line {line}: {COLUMNS[row.index('')]} is empty")
+                raise InputError(f"line {line}: {COLUMNS[row.index('')]} is empty{stray(cells[0])}")
             yield line, row
     except csv.Error as error:
         raise InputError(f"line {header.line + reader.line_num}: {error}") from None

@@ -1,29 +1,55 @@
 """Teams with a genome for each role, evolved as one individual."""
 
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import Any, NamedTuple, TypeVar
 
 from genomes.dice import Dice
 from genomes.errors import InputError
 from genomes.kind import Graph, Individual, Species
 from genomes.program import Lineup
 
-_HEADING = re.compile(r"^[ \t]*member[ \t]+\d+[ \t]*:?[ \t\r]*$", re.IGNORECASE | re.MULTILINE)
+MAX_MEMBERS = 10_000
+# A spreadsheet fills the heading's row with separators.
+_HEADING = re.compile(r'^[ \t"]*+member[ \t]++(\d{1,9})[ \t\r:,;|"]*+(?:#.*)?$', re.I | re.M)
+
+Part = TypeVar("Part")
 
 
 class Team(list[Any], Individual):
     """A genome for each role."""
 
 
-def member_texts(text: str) -> list[str]:
-    """The text under each `member N:` heading, or all of it if there is none. Lines keep their numbers."""
-    headings = list(_HEADING.finditer(text))
+class MemberText(NamedTuple):
+    text: str
+    lines_before: int
+
+    def read(self, parse: Callable[[str], Part]) -> Part:
+        """Errors count lines from the top of the whole text."""
+        try:
+            return parse(self.text)
+        except InputError:
+            if not self.lines_before:
+                raise
+        return parse("\n" * self.lines_before + self.text)  # too slow for every member of a large team
+
+
+def member_texts(text: str) -> list[MemberText]:
+    """The text under each `member N:` heading, or all of it if there is none. Above the first is a title."""
+    headings = list(islice(_HEADING.finditer(text), MAX_MEMBERS + 1))
+    if len(headings) > MAX_MEMBERS:
+        raise InputError(f"a team has at most {MAX_MEMBERS:,} members")
     ends = [heading.start() for heading in headings[1:]] + [len(text)]
-    return [
-        "\n" * text.count("\n", 0, heading.end()) + text[heading.end() : end]
-        for heading, end in zip(headings, ends, strict=False)
-    ] or [text]
+    members, lines, counted = list[MemberText](), 0, 0
+    for number, (heading, end) in enumerate(zip(headings, ends, strict=False)):
+        lines, counted = lines + text.count("\n", counted, heading.end()), heading.end()
+        if int(heading[1]) != number:
+            raise InputError(
+                f"line {lines + 1}: expected member {number}, not {heading[1]}; they count from 0"
+            )
+        members.append(MemberText(text[heading.end() : end], lines))
+    return members or [MemberText(text, 0)]
 
 
 class TeamSpecies(Species[Team]):
@@ -60,7 +86,7 @@ class TeamSpecies(Species[Team]):
         return "\n".join(f"member {role}:\n{text}" for role, text in enumerate(texts))
 
     def parse(self, text: str) -> Team:
-        return Team(species.parse(part) for species, part in self._pair(member_texts(text)))
+        return Team(part.read(species.parse) for species, part in self._pair(member_texts(text)))
 
     def to_json(self, genome: Team) -> Any:
         return [species.to_json(member) for species, member in self._pair(genome)]

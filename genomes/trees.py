@@ -81,6 +81,8 @@ class Trees(TreeOptions):
 
 def primitives_named(text: str) -> tuple[Any, ...] | None:
     """The user's functions that the trees in `text` call."""
+    if not names_in_scope():
+        return None
     words = {*re.findall(r"\w+", without_comments(text).lower())} - {*PRIMITIVES, *SIGNATURES, FUNCTION}
     return tuple(one for name, one in names_in_scope().items() if name in words and isfunction(one)) or None
 

@@ -10,13 +10,14 @@ from deap import tools
 from pydantic import Field
 
 from genomes.dice import Dice
-from genomes.errors import InputError, shorten, unknown
+from genomes.errors import InputError, shorten, stray, unknown
 from genomes.interface import Interface
 from genomes.kind import GenomeKind, Individual, Species
 from genomes.program import Lineup
 from genomes.syntax import without_comments
 
 _LINE = re.compile(r"\s*(\w+)\s*=\s*(\S+)\s*")
+_ANY_LINE = re.compile(r"^[^\S\n]*+\w++[^\S\n]*+=(?!=)", re.M)
 _BLEND = 0.3
 
 
@@ -38,7 +39,7 @@ class Vectors(GenomeKind):
 
 
 def holds_vector(text: str) -> bool:
-    return any(map(_LINE.fullmatch, without_comments(text).splitlines()))
+    return bool(_ANY_LINE.search(without_comments(text)))
 
 
 class Vector(list[float], Individual):
@@ -111,7 +112,9 @@ class VectorSpecies(Species[Vector]):
             except ValueError:
                 value = math.nan
             if not match or not math.isfinite(value):
-                raise InputError(f"line {number}: expected 'name = number', not {shorten(line.strip())}")
+                raise InputError(
+                    f"line {number}: expected 'name = number', not {shorten(line.strip())}{stray(line)}"
+                )
             if match[1] not in self._names:
                 raise InputError(f"line {number}: {unknown('parameter', match[1], self._names)}")
             if given.setdefault(match[1], value) != value:
