@@ -1,5 +1,6 @@
 """Every setting of a run."""
 
+import os
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,16 +12,20 @@ from pydantic import Field
 
 from evo.scores import Score
 from evo.searches import SEARCHES, Search
+from evo.searches.chain import Staged
 from evo.toml_files import beside, differing, read_toml, with_changes
 from evo.user_code import classes_in_scope, fingerprint, takes_code
-from genomes import KINDS, Controller, GenomeKind, InputError
+from genomes import KINDS, Controller, GenomeKind, GPAutomata, InputError, TableAutomata
 from genomes.errors import located, unknown
 from genomes.files import FORMAT_VERSION, PathLike, check_version
 from genomes.settings import Component, Settings, choose
 from genomes.spelling import hyphenated
 from worlds import TASKS, Task
+from worlds.botworld import Herbivore, Tartarus
 
 _MAX_EPISODES_AT_ONCE = 200_000_000
+_MAX_STATES_AT_ONCE = 50_000_000
+_MAX_BOXES_AT_ONCE = 1_000_000_000
 
 
 class Logging(Settings):
@@ -93,8 +98,22 @@ class Experiment:
         for name, kind in {"task": Task, "genome": GenomeKind, "search": Search, "log": Logging}.items():
             require(name, getattr(self, name), kind)
         object.__setattr__(self, "seed", _TopLevel(seed=self.seed, task=None).seed)
-        if (self.search.episodes_each(self.task.cases) or self.task.cases) > _MAX_EPISODES_AT_ONCE:
+        self._check_size(self.search)
+
+    def _check_size(self, search: Search, members: int = 1) -> None:
+        """Settings that are each within their limits may still multiply out past any machine's memory."""
+        if (search.episodes_each(self.task.cases) or self.task.cases) > _MAX_EPISODES_AT_ONCE:
             raise InputError(f"search.population x task.cases should be at most {_MAX_EPISODES_AT_ONCE:,}")
+        boxes = self.task.boxes + self.task.dozers if isinstance(self.task, Tartarus | Herbivore) else 0
+        for setting in ("cases", "validation_cases"):
+            if getattr(self.task, setting) * boxes > _MAX_BOXES_AT_ONCE:
+                raise InputError(
+                    f"task.{setting} x (boxes + dozers) should be at most {_MAX_BOXES_AT_ONCE:,}"
+                )
+        states = self.genome.states if isinstance(self.genome, GPAutomata | TableAutomata) else 1
+        if (search.episodes_each(1) or 1) * members * states > _MAX_STATES_AT_ONCE:
+            factors = "search.population" + " x genome.states" * (states > 1) + " x members" * (members > 1)
+            raise InputError(f"{factors} should be at most {_MAX_STATES_AT_ONCE:,}")
 
     @classmethod
     @takes_code
@@ -104,7 +123,7 @@ class Experiment:
         if (name := hyphenated(source)).partition(":")[0] in names:
             return cls.from_table(with_changes({"task": {"name": str(source)}}, changes or {}))
         path = (known := built_in_experiments()).get(name, path)
-        if not path.suffix and not path.exists():
+        if not path.suffix and not os.path.exists(path):  # noqa: PTH110 (the name may not make a valid path)
             raise unknown("task", str(source), [*names, *known])
         with located(path):
             table = read_toml(path)
@@ -145,12 +164,15 @@ class Experiment:
 
     def resolved(self) -> "Experiment":
         """With a seed, a budget, and the fingerprint of the code as it is now."""
-        self.search.check(self.task, self.genome)
+        search = self.search
+        search.check(self.task, self.genome)
+        for stage in search.plan(self.task, self.genome) if isinstance(search, Staged) else [search]:
+            self._check_size(stage, len(self.task.roles))
         return replace(
             self,
             seed=secrets.randbelow(10**9) if self.seed is None else self.seed,
-            search=self.search.with_budget(self.task, self.genome),
-            code=fingerprint((self.task, self.genome, self.search)),
+            search=search.with_budget(self.task, self.genome),
+            code=fingerprint((self.task, self.genome, search)),
         )
 
     def controller(self, genome: Any, score: Score | None = None) -> Controller:

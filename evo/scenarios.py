@@ -1,5 +1,6 @@
 """Find the scenario that a user means."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -7,8 +8,8 @@ from typing import Any
 import worlds
 from evo.toml_files import read_toml, with_changes
 from genomes import InputError
-from genomes.errors import located, unknown
-from genomes.files import PathLike
+from genomes.errors import located, shorten, unknown
+from genomes.files import PathLike, check_sizes
 from genomes.spelling import hyphenated
 from worlds.simulations import BaseScenario, Code, names_in
 
@@ -31,9 +32,11 @@ def load_scenario(
         )
     if isinstance(source, Mapping):
         return _from_table(with_changes(source, changes or {}), code)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"a scenario is a name, a file or a table, not {shorten(source)}")
     known = built_in_scenarios()
     path = known.get(hyphenated(source), Path(source))
-    if not path.suffix and not path.exists():
+    if not path.suffix and not os.path.exists(path):  # noqa: PTH110 (the name may not make a valid path)
         own = {hyphenated(kind.model): kind for kind in _own_models(code)}
         if hyphenated(source) not in own:
             raise unknown("scenario", str(source), [*known, *own])
@@ -56,6 +59,7 @@ def _own_models(code: Code) -> list[type[BaseScenario]]:
 
 
 def _from_table(table: dict[str, Any], code: Code, *others: type[BaseScenario]) -> BaseScenario:
+    check_sizes(table, 2**63 - 1)  # slots hold 64 bits
     models = {kind.model: kind for kind in (*worlds.MODELS, *_own_models(code), *others)}
     if (model := hyphenated(table.pop("model", worlds.MODELS[0].model))) not in models:
         raise unknown("model", model, models)

@@ -1,5 +1,6 @@
 """Settings as people write them: TOML files, and `section.key=value` on the command line."""
 
+import os
 import re
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,11 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from genomes import InputError
-from genomes.errors import located, shorten
-from genomes.files import read_text
+from genomes.errors import line_of, located, shorten, stray
+from genomes.files import MAX_NESTING, check_sizes, read_text
 from genomes.spelling import underscored
 
 _MAX_BYTES = 2**24
+_KEY = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_DEEP_KEY = re.compile(rf"\.(?:{_KEY}\.){{{MAX_NESTING}}}")
+_PLACED = re.compile(r"(.*) \(at line (\d+), column (\d+)\)", re.S)
+_BACKSLASH = "write a path with / or in single quotes, because \\ begins an escape"
 
 
 def _spell(key: str) -> str:
@@ -34,20 +39,52 @@ def _respell(table: Any, names: str = "") -> Any:
 
 def read_toml(path: Path, names: str = "") -> dict[str, Any]:
     """Keys come back in lower case, with _ for -, but for those of the table `names`."""
+    text = read_text(path, _MAX_BYTES)
     try:
-        return dict(_respell(tomllib.loads(read_text(path, _MAX_BYTES)), names))
+        return _parse(text, names)
+    except tomllib.TOMLDecodeError as error:
+        if not (placed := _PLACED.fullmatch(str(error))):
+            last = text.rstrip().rpartition("\n")[2]
+            raise InputError(f"not valid TOML: {error}{_hint(str(error), last)}") from None
+        reason, number, column = placed.groups()
+        line = line_of(text, int(number))
+        problem = f"{shorten(line.strip())} is not valid TOML: {reason}{_hint(reason, line, int(column))}"
+        raise InputError(f"line {number}, column {column}: {problem}") from None
+
+
+def _parse(text: str, names: str) -> dict[str, Any]:
+    if deep := _DEEP_KEY.search(text):  # tomllib's time grows with the square of a key's length
+        line = 1 + text.count("\n", 0, deep.start())
+        raise InputError(f"line {line}: the key is nested more than {MAX_NESTING} deep")
+    try:
+        table = tomllib.loads(text)
     except RecursionError:
-        raise InputError("the TOML is nested too deeply") from None
-    except InputError:
+        raise InputError(f"the TOML is nested more than {MAX_NESTING} deep") from None
+    except tomllib.TOMLDecodeError:
         raise
-    except ValueError as error:
-        raise InputError(f"not valid TOML: {error}") from None
+    except ValueError:
+        raise InputError("a number has too many digits") from None
+    check_sizes(table)
+    return dict(_respell(table, names))
+
+
+def _hint(reason: str, line: str, column: int = 1) -> str:
+    if hint := stray(line, column):
+        return hint
+    if "\\" in line:
+        return f"; {_BACKSLASH}"
+    return "; text needs quotes, and true and false are in lower case" * reason.startswith("Invalid value")
 
 
 def beside(folder: Path, table: Mapping[str, Any], *keys: str) -> dict[str, Any]:
     """`table` with those of `keys` that name a file in `folder` made into its path."""
     named = {key: folder / name for key in keys if isinstance(name := table.get(key), str)}
-    return {**table, **{key: str(path) for key, path in named.items() if path.exists()}}
+    for key, path in named.items():
+        if re.search(r"[\b\t\n\f\r]", table[key]):
+            raise InputError(f"{key} = {shorten(table[key])}: {_BACKSLASH}")
+        if os.path.exists(path):  # noqa: PTH110 (the name may not make a valid path)
+            table = {**table, key: str(path)}
+    return dict(table)
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
@@ -59,18 +96,32 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
             raise InputError(
                 f"expected a setting and its value, as in search.population=50, not {shorten(assignment)}"
             )
-        try:
-            changes[_spell(key)] = tomllib.loads(f"value = {text}")["value"]
-        except (ValueError, RecursionError):
-            changes[_spell(key)] = None if text.lower() == "none" else text
+        with located(f"cannot set {key[:60]}"):
+            changes[_spell(key)] = _read_value(text, "variants" if _spell(key) == "variants" else "")
     return changes
+
+
+def _read_value(text: str, names: str) -> Any:
+    key = names or "value"
+    try:
+        table = _parse(f"{key} = {text}", names)
+    except tomllib.TOMLDecodeError as error:
+        if text.startswith(("[", "{", "\N{LEFT DOUBLE QUOTATION MARK}")):
+            reason = str(error).partition(" (at ")[0]
+            raise InputError(f"{shorten(text)} is not valid TOML: {reason}{_hint(reason, text)}") from None
+        return None if text.lower() == "none" else text
+    if len(table) > 1:
+        raise InputError("give one setting at a time")
+    return table[key]
 
 
 def with_changes(table: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """A copy of `table` with each dotted key set, or removed where its value is None. Lists count from 0."""
     changed = dict(table)
     for dotted, value in changes.items():
-        with located(f"cannot set {dotted}"):
+        with located(f"cannot set {dotted[:60]}"):
+            if dotted.count(".") >= MAX_NESTING:
+                raise InputError(f"the key is nested more than {MAX_NESTING} deep")
             changed = _changed(changed, dotted.split("."), value)
     return changed
 

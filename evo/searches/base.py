@@ -13,6 +13,7 @@ from genomes.settings import Component
 from worlds import Task
 
 MAX_POPULATION = 1_000_000
+MAX_HORIZON = 10**15
 BUDGETS = ("generations", "episodes", "seconds")
 STOPPING_RULES = (*BUDGETS, "target")
 

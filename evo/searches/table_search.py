@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from evo.generation import Generation
-from evo.searches.base import Search
+from evo.searches.base import MAX_HORIZON, Search
 from genomes import Controller, Dice, GenomeKind, Individual, InputError, TableAutomata
 from genomes.bytecode import MAX_STATES
 from genomes.table import Table
@@ -37,7 +37,9 @@ class TableSearch(Search):
     states: int | None = Field(
         None, ge=1, le=MAX_STATES, description="states to work with, if fewer than the genome's"
     )
-    horizon: int = Field(20_000_000, ge=1, description="episodes over which the schedule runs")
+    horizon: int = Field(
+        20_000_000, ge=1, le=MAX_HORIZON, description="episodes over which the schedule runs"
+    )
 
     def check(self, task: Task, genome: GenomeKind) -> None:
         require_tables(f"search {self.name!r}", task, genome)

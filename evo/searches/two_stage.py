@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from evo.searches.base import Search
+from evo.searches.base import MAX_HORIZON, Search
 from evo.searches.chain import Staged
 from evo.searches.table_gradient import TableGradient
 from evo.searches.table_refinement import TableRefinement
@@ -28,6 +28,7 @@ class TwoStage(Staged):
     horizon: int | None = Field(
         None,
         ge=1000,
+        le=MAX_HORIZON,
         description="episodes for all the stages; by default 360 million, or 800 if the table grows",
     )
 

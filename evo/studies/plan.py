@@ -27,11 +27,12 @@ from genomes.errors import located, shorten, unknown
 from genomes.files import FORMAT_VERSION, PathLike, check_version
 from genomes.scope import name_of, scope
 from genomes.settings import Component, Settings
-from genomes.spelling import hyphenated
+from genomes.spelling import hyphenated, underscored
 from worlds.simulations import MAX_CYCLES
 
 MAX_VARIANTS = 1000
 MAX_RUNS = 100_000
+_MAX_AXES = 100
 _SECTIONS = ("task", "genome", "search")
 _EXPERIMENT_KEYS = (*_SECTIONS, "log", "start", "code")
 _SCENARIO_KEYS = ("scenario", "cycles", "code")
@@ -73,6 +74,7 @@ def load_plan(source: PathLike | Mapping[str, Any], changes: Mapping[str, Any], 
         known = (*Design.model_fields, *_EXPERIMENT_KEYS, *_SCENARIO_KEYS)
         reader = _Reader(home, own, code)
         table = reader.changed({}, table)
+        changes = {_with_own_spelling(key, table.get("variants")): value for key, value in changes.items()}
         table = reader.changed(
             table, with_changes({}, {k: v for k, v in _plain(changes, own).items() if v is not None})
         )
@@ -93,6 +95,18 @@ def load_plan(source: PathLike | Mapping[str, Any], changes: Mapping[str, Any], 
         return plan
 
 
+def _with_own_spelling(key: str, variants: object) -> str:
+    """`--set` respells its keys, but variants keep the names that they were given."""
+    section, _, rest = key.partition(".")
+    name, dot, rest = rest.partition(".")
+    if section != "variants" or not isinstance(variants, Mapping) or name in variants:
+        return key
+    meant = [own for own in variants if underscored(own) == name]
+    if len(meant) > 1:
+        raise InputError(f"cannot set {key}: it could mean variant {meant[0]!r} or {meant[1]!r}")
+    return f"variants.{meant[0]}{dot}{rest}" if meant else key
+
+
 def _plain(value: Any, own: dict[str, Any]) -> Any:
     """`value` with tables in place of tasks, genomes and searches, and names in place of functions,
     which are added to `own`."""
@@ -107,12 +121,15 @@ def _plain(value: Any, own: dict[str, Any]) -> Any:
         return name_of(value)
     if isinstance(value, Mapping):
         return {key: _plain(item, own) for key, item in value.items()}
+    if isinstance(value, range) and value[MAX_VARIANTS:]:
+        raise InputError(f"a study has at most {MAX_VARIANTS:,} variants, and {value} is longer")
     return [_plain(item, own) for item in value] if isinstance(value, list | tuple | range) else value
 
 
 def _grid_points(grid: Mapping[str, Any], variants: int) -> dict[str, dict[str, Any]]:
     """The changes at each point, by its name."""
-    axes = flatten(grid)
+    if len(axes := flatten(grid)) > _MAX_AXES:
+        raise InputError(f"a grid has at most {_MAX_AXES} settings, not {len(axes):,}")
     for key, values in axes.items():
         if not isinstance(values, list) or not values:
             raise InputError(f"grid.{key} should be a list of values, not {shorten(values)}")
