@@ -59,7 +59,7 @@ class Gym(Task):
     validation_cases: int = Field(30, ge=1, le=MAX_CASES, description="fixed episodes that pick the champion")
     id: str = Field("CartPole-v1", description="its id in Gymnasium's registry")
     steps: int = Field(
-        100_000, ge=1, description="most steps, for an environment that has no limit of its own"
+        100_000, ge=1, le=10**9, description="most steps, for an environment that has no limit of its own"
     )
 
     @field_validator("id")

@@ -10,12 +10,15 @@ supply 1 0 the square (x, y) where new boxes appear, if any
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from genomes import InputError
-from genomes.errors import shorten
+from genomes.errors import shorten, stray
 from worlds.botworld.grid import MAX_SIDE
 
 _DOZERS = "^>v<"
+_MAX_LINES = 10 * MAX_SIDE  # with titles and comments
+_TOO_LARGE = f"a board's width and height are at most {MAX_SIDE}"
 
 Square = tuple[int, int]
 Pose = tuple[int, int, int]
@@ -40,22 +43,24 @@ def format_board(
 
 def parse_board(text: str) -> tuple[int, int, list[Pose], list[Square], Square | None]:
     """The width, height, dozers, boxes and supply. Text above the north wall is a title."""
-    lines = [
-        (number, line.strip().lower()) for number, line in enumerate(text.splitlines(), 1) if line.strip()
-    ]
-    walls = [at for at, (_, line) in enumerate(lines) if re.fullmatch(r"#( ?#){2,}", line)]
+    filled = ((at, line.strip().lower()) for at, line in enumerate(text.splitlines(), 1) if line.strip())
+    if len(lines := list(islice(filled, _MAX_LINES))) == _MAX_LINES:
+        raise InputError(_TOO_LARGE)
+    walls = [at for at, (_, line) in enumerate(lines) if re.fullmatch(r"#(?: ?#){2,}+", line)]
     if len(walls) != 2 or walls[1] == walls[0] + 1:
         raise InputError("expected one board: a line of #, rows such as #.O^.#, and another line of #")
     width = lines[walls[0]][1].count("#") - 2
     rows = lines[walls[0] + 1 : walls[1]]
     if max(width, len(rows)) > MAX_SIDE:
-        raise InputError(f"a board's width and height are at most {MAX_SIDE}")
+        raise InputError(_TOO_LARGE)
 
     dozers, boxes = [], []
     for y, (number, line) in enumerate(rows):
         row = line.replace(" ", "")
         if len(row) != width + 2 or row[0] != "#" or row[-1] != "#":
-            raise InputError(f"line {number}: expected {width} squares between two #, not {shorten(line)}")
+            raise InputError(
+                f"line {number}: expected {width} squares between two #, not {shorten(line)}{stray(line)}"
+            )
         for x, mark in enumerate(row[1:-1]):
             if mark == "o":
                 boxes.append((x, y))
@@ -64,15 +69,18 @@ def parse_board(text: str) -> tuple[int, int, list[Pose], list[Square], Square |
             elif mark != ".":
                 raise InputError(f"line {number}, square {x + 1}: expected . O ^ > v or <, not {mark!r}")
 
-    supply = None
+    supply, given = None, set()
     for number, line in lines[walls[1] + 1 :]:
         word, *rest = line.split()
         values = [int(value) if re.fullmatch("[0-9]{1,9}", value) else -1 for value in rest]
+        if word in given and not line.startswith("#"):
+            raise InputError(f"line {number}: {word} is given twice")
+        given.add(word)
         if word == "order" and sorted(values) == list(range(len(dozers))):
             dozers = [dozer for _, dozer in sorted(zip(values, dozers, strict=True))]
         elif word == "supply" and len(values) == 2 and min(values) >= 0:
             supply = values[0], values[1]
         elif not line.startswith("#"):
             expected = "'supply X Y', or 'order' and each dozer's number"
-            raise InputError(f"line {number}: expected {expected}, not {shorten(line)}")
+            raise InputError(f"line {number}: expected {expected}, not {shorten(line)}{stray(line)}")
     return width, len(rows), dozers, boxes, supply

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from genomes import InputError
 from genomes.dice import derive_seed
@@ -36,6 +36,13 @@ class World(BaseScenario):
     runnable: bool = True
     recording: Any = Field(None, exclude=True, repr=False)
     """A log's later states. They are played back unless the world is runnable."""
+
+    @field_validator("recording")
+    @classmethod
+    def _check_recording(cls, steps: Any) -> Any:
+        if steps is not None and not (isinstance(steps, list) and all(type(step) is tuple for step in steps)):
+            raise ValueError("comes only from a log's XML file")
+        return steps
 
     def agents(self, code: Code = None) -> list["Agent"]:
         from worlds.pursuit.agents import Agent, kinds_by_element

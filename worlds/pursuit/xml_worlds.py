@@ -4,6 +4,7 @@ import logging
 import math
 import re
 from collections.abc import Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from xml.sax import ContentHandler, SAXParseException
@@ -12,7 +13,7 @@ import numpy as np
 from defusedxml import DefusedXmlException, sax
 
 from genomes import InputError
-from genomes.errors import located, shorten, unknown
+from genomes.errors import line_of, located, shorten, stray, unknown
 from genomes.files import read_bytes
 from genomes.spelling import hyphenated
 from worlds.pursuit.agents import Agent, kinds_by_element
@@ -37,14 +38,20 @@ _PARENTS = {
     "update": "state",
 }
 _FLAGS = {"true": True, "1": True, "false": False, "0": False}
+_MAX_TAG_BYTES = 2**20
+_LONG_TAG = re.compile(rb"<[^<]{%d}" % _MAX_TAG_BYTES)
+_ENTITY = re.compile(rb"<(?:[\w.-]++:)?+(?!(?:%b)[\s/>])[a-z]" % "|".join(_PARENTS).encode(), re.I)
 
 
 def read_world(path: Path, code: Code = None) -> World:
-    reader = _Reader(path, kinds_by_element(names_in(code)))
+    reader, content = _Reader(path, kinds_by_element(names_in(code))), read_bytes(path)
+    _check_size(content)
     try:
-        sax.parseString(read_bytes(path), reader)
+        sax.parseString(content, reader)
     except SAXParseException as error:
-        raise InputError(f"line {error.getLineNumber()}: not valid XML: {error.getMessage()}") from None
+        number = error.getLineNumber() or 1
+        hint = stray(line_of(content.decode("utf-8-sig", "replace"), number))
+        raise InputError(f"line {number}: not valid XML: {error.getMessage()}{hint}") from None
     except DefusedXmlException:
         raise InputError(f"line {reader.line}: XML entities and external references are not read") from None
     except InputError as error:
@@ -55,6 +62,14 @@ def read_world(path: Path, code: Code = None) -> World:
         (np.array(updates).reshape(-1, 1 + len(UPDATED)), killed) for updates, killed in reader.steps
     ]
     return World(**reader.settings, entities=reader.agents, recording=recording or None)
+
+
+def _check_size(content: bytes) -> None:
+    """Before the parser, which would take many seconds to get that far."""
+    if _LONG_TAG.search(content):
+        raise InputError(f"a tag and the text after it are at most {_MAX_TAG_BYTES // 2**20} MB")
+    if content.count(b"<") > MAX_ENTITIES and any(islice(_ENTITY.finditer(content), MAX_ENTITIES, None)):
+        raise InputError(f"a world holds at most {MAX_ENTITIES:,} entities")
 
 
 def _plain(name: str) -> str:
@@ -69,7 +84,11 @@ def _value(name: str, text: str, kind: type) -> Any:
         number = complex(word) if kind is complex else float(word)
         if not math.isfinite(abs(number)) or (kind is int and number != int(number.real)):
             raise ValueError
+        if kind is int and abs(number) >= 2**53:  # past which a real cannot tell two ids apart
+            raise OverflowError
         return kind(number)
+    except OverflowError:
+        raise InputError(f"{name} = {shorten(text)}: is too large") from None
     except (ValueError, KeyError):
         wanted = {bool: "true or false", int: "a whole number"}.get(kind, "a number")
         raise InputError(f"{name} = {shorten(text)}: should be {wanted}") from None
@@ -123,6 +142,8 @@ class _Reader(ContentHandler):
         known, values = self._types[element], {}
         for name, text in attributes.items():
             if found := known.get(name) or known.get(_plain(name)):
+                if found[0] in values:
+                    raise InputError(f"{found[0]} is set twice")
                 values[found[0]] = _value(name, text, found[1])
             elif ":" not in name and name != "xmlns" and f"{element} {name}" not in self._warned:
                 self._warned.add(f"{element} {name}")
@@ -145,8 +166,6 @@ class _Reader(ContentHandler):
             return
         if values.get("id") in self._ids:
             raise InputError(f"two entities have id {values['id']}")
-        if len(self.agents) == MAX_ENTITIES:
-            raise InputError(f"a world holds at most {MAX_ENTITIES:,} entities")
         self._ids |= {values["id"]} if "id" in values else set()
         self.agents.append(agent)
 

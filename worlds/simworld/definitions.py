@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 
 _DERIVED = ("offspring", "mutate", "record", "genome_mutation")
+_MAX_NEW_SLOTS = 1000
 
 
 @dataclass
@@ -85,6 +86,8 @@ class KindDefinitions:
                         else 0.0
                     )
                     if name not in types:
+                        if len(types) == _MAX_NEW_SLOTS:
+                            raise InputError(f"a scenario may have at most {_MAX_NEW_SLOTS} new slots")
                         yield Slot(name, zero)
                     if types.setdefault(name, type(zero)) is not type(zero):
                         raise InputError(f"another kind has a slot {name!r} of a different type")

@@ -9,6 +9,7 @@ from genomes import InputError
 from genomes.dialects import Reals
 from genomes.errors import located, shorten, unknown
 from genomes.language import Node
+from genomes.real_primitives import SIGNATURES
 from genomes.syntax import Source
 from worlds.simworld import do
 from worlds.simworld.facts import ACTIONS, Bindings, Fact, as_fact, variables
@@ -16,6 +17,7 @@ from worlds.simworld.scenario import Rule, Ruleset
 from worlds.space.slots import Layout
 
 _MAX_NODES = 1000
+_WORDS = {*SIGNATURES, "and", "or", "not", "true", "false"}
 _ARGUMENTS = {do.TURN: float, do.FACE: complex}
 
 Trace = Callable[[Any, str], None]
@@ -50,10 +52,14 @@ class CheckedRule:
         self.match, self.unless, self.delete, self.add = (
             self._patterns(part, getattr(rule, part)) for part in ("match", "unless", "delete", "add")
         )
-        self._variables = {name for pattern in self.match for name in variables(pattern)}
-        if unbound := [name for fact in self.add for name in variables(fact) if name not in self._variables]:
+        bound = sorted({name for pattern in self.match for name in variables(pattern)})
+        if unbound := [name for fact in self.add for name in variables(fact) if name not in bound]:
             raise InputError(f"add: ?{unbound[0]} is not in any pattern of match")
-        self.language = Reals(slot_types(context.layout) | dict.fromkeys(sorted(self._variables), float))
+        slots = slot_types(context.layout)
+        self._ambiguous = slots.keys() & bound
+        # By their words in the language, where ?speed must differ from the slot speed.
+        self._variables = {"_" * (name in slots or name in _WORDS) + name: name for name in bound}
+        self.language = Reals(slots | dict.fromkeys(self._variables, float))
         self.call = context.resolve(rule.call)
         self.test: Callable[..., Any] | None = None
         if callable(rule.when) or (rule.when in context.functions and rule.when not in context.layout.slots):
@@ -83,8 +89,18 @@ class CheckedRule:
         return patterns
 
     def _parse(self, place: str, text: str, result: type) -> list[Node]:
+        words = {name: word for word, name in self._variables.items()}
+
+        def word_for(found: re.Match[str]) -> str:
+            is_marked, name = found[1], found[2].lower()
+            if is_marked and name not in words:
+                raise InputError(f"?{name} is not in any pattern of match")
+            if not is_marked and name in self._ambiguous:
+                raise InputError(f"{name} could mean the slot or ?{name}; write ?{name}, or rename it")
+            return words[name].rjust(len(found[0])) if is_marked else found[0]  # columns stay as they were
+
         with located(place):
-            return self.language.parse(Source(re.sub(r"\?(?=\w)", " ", text)), _MAX_NODES, result)
+            return self.language.parse(Source(re.sub(r"(\??)(\w+)", word_for, text)), _MAX_NODES, result)
 
     def _action(self, place: str, line: str, context: Context) -> Action:
         word, rest = re.fullmatch(r"\s*(\w*)(.*)", line.lower(), re.S).groups()  # type: ignore[union-attr]
@@ -115,8 +131,9 @@ class CheckedRule:
         return [self.condition, *(action.expression for action in self.actions if action.expression)]
 
     def _value(self, nodes: list[Node], agent: Any, bindings: Bindings) -> Any:
-        def read(name: str) -> Any:
-            if isinstance(value := bindings[name] if name in self._variables else getattr(agent, name), str):
+        def read(word: str) -> Any:
+            name = self._variables.get(word)
+            if isinstance(value := bindings[name] if name else getattr(agent, word), str):
                 raise InputError(f"{self.name}: ?{name} is the word {value!r}, where a number is needed")
             return value
 

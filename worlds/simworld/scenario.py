@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from worlds.simworld.simulation import Simulation
 
 MAX_ENTITIES = 10_000_000
+_MAX_RULES = 1000
+_MAX_RULESETS = 100
 
 
 def _function(value: Any) -> Any:
@@ -76,7 +78,7 @@ class Rule(Settings):
 
 
 class Ruleset(Settings):
-    rules: list[Rule]
+    rules: list[Rule] = Field(max_length=_MAX_RULES)
     name: str = ""
     firing: Literal["first", "all"] = "all"
     cycle_limit: int = Field(1, ge=1, le=1_000_000)
@@ -95,7 +97,7 @@ def _ruleset(value: Any) -> Any:
 
 
 AnyRuleset = Annotated[Any, AfterValidator(_ruleset)]
-Rulesystem = Annotated[list[AnyRuleset], BeforeValidator(_listed)]
+Rulesystem = Annotated[list[AnyRuleset], Field(max_length=_MAX_RULESETS), BeforeValidator(_listed)]
 
 
 class Startup(Settings):
