@@ -42,6 +42,8 @@ def test_a_markdown_fence_is_named(tmp_path, name):
         ("simworld.toml", "x = 1.5", f"x = {10**400}", "at.0.x should be at most"),
         ("simworld.toml", "?level / 2", "?levl", r"\?levl is not in any pattern"),
         ("pursuit.toml", "id = 4", f"id = {2**63}", "entities.0.id should be at most"),
+        ("pursuit.toml", "id = 4", "self = 4", "entities.0: unknown setting 'self'"),
+        ("pursuit.toml", "entities", "# entities", "the world has no entities"),
         ("pursuit.toml", "width = 600", "recording = 5", "only from a log"),
         ("world.xml", '"600"', "\u201c600\u201d", "line 2.*left double quotation mark"),
         ("world.xml", 'r="20"', 'maxTurn="1" max-turn="2"', "line 4: max_turn is set twice"),
@@ -116,12 +118,13 @@ def test_set_respells_the_keys_of_a_table():
     ("words", "message"),
     [
         (["simulate", "absent.xml"], "absent.xml: cannot read the file"),
+        (["simulate", "flock", "--set", "flocker.id=1"], "flocker: unknown setting of flocker 'id'"),
         (["simulate", "pasted.toml"], "pasted.toml: line 1, column 7"),
         (["run", "tartarus", "--set", "task.weights=[1,"], "cannot set task.weights: '[1,' is not valid"),
         (["run", "tartarus", "--set", "task.name=\u201cforage\u201d"], "left double quotation mark"),
         (["run", "tartarus", "--set", "seed=1\nstart=2"], "one setting at a time"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_the_command_exits_2(cli, words, message):
     Path("pasted.toml").write_text(SIMWORLD.replace(" ", "\xa0"), encoding="utf-8")

@@ -59,7 +59,11 @@ class World(BaseScenario):
                 element = settings.pop("element")
                 if (kind := element if isinstance(element, type) else kinds.get(hyphenated(element))) is None:
                     raise unknown("element", element, kinds)
+                if "self" in settings:  # which Python would take for the constructor's own
+                    raise InputError("unknown setting 'self'")
                 agents.append(kind(**settings))
+        if not agents:
+            raise InputError("the world has no entities")
         return agents
 
     def start(self, seed: int | None = None, code: Code = None) -> "Simulation":
@@ -99,8 +103,9 @@ class Flock(BaseScenario):
         from worlds.pursuit.simulation import Simulation
 
         with located("flocker"):
+            changes = Flocker.checked(self.flocker)
             small: dict[str, Any] = {"size": 2, "speed": 1, "forward_max": 1, "max_turn": 20, "cw": 0.5}
-            boid = Flocker(**small | {"detection": 10, "separation": 4, "clearance": 10} | self.flocker)
+            boid = Flocker(**small | {"detection": 10, "separation": 4, "clearance": 10} | changes)
         counts = [self.boids, *(math.ceil(share * self.boids / 1000) for share in (self.rocks, self.lights))]
         side = max(math.sqrt(self.boids / self.density), 1)
         world = World(width=side, height=side, cycles=self.cycles, time=33)
