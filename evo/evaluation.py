@@ -50,7 +50,9 @@ class Evaluator:
 
     def __call__(self, lineups: Sequence[Lineup], cases: Cases) -> Outcomes:
         episodes = len(lineups) * len(cases)
-        by_case = len(lineups) < min(self.workers * _MOST_SHARES_EACH, len(cases))
+        by_case = self.task.shares_episodes or len(lineups) < min(
+            self.workers * _MOST_SHARES_EACH, len(cases)
+        )
         length = len(cases) if by_case else len(lineups)
         count = min(self._count_shares(episodes * self._seconds_each), length)
         if count <= 1:

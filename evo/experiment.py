@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import tomli_w
 from pydantic import Field
 
+from evo.scenarios import built_in_scenarios
 from evo.scores import Score
 from evo.searches import SEARCHES, Search
 from evo.searches.chain import Staged
@@ -21,11 +22,9 @@ from genomes.files import FORMAT_VERSION, PathLike, check_version
 from genomes.settings import Component, Settings, choose
 from genomes.spelling import hyphenated
 from worlds import TASKS, Task
-from worlds.botworld import Herbivore, Tartarus
 
 _MAX_EPISODES_AT_ONCE = 200_000_000
 _MAX_STATES_AT_ONCE = 50_000_000
-_MAX_BOXES_AT_ONCE = 1_000_000_000
 
 
 class Logging(Settings):
@@ -104,12 +103,6 @@ class Experiment:
         """Settings that are each within their limits may still multiply out past any machine's memory."""
         if (search.episodes_each(self.task.cases) or self.task.cases) > _MAX_EPISODES_AT_ONCE:
             raise InputError(f"search.population x task.cases should be at most {_MAX_EPISODES_AT_ONCE:,}")
-        boxes = self.task.boxes + self.task.dozers if isinstance(self.task, Tartarus | Herbivore) else 0
-        for setting in ("cases", "validation_cases"):
-            if getattr(self.task, setting) * boxes > _MAX_BOXES_AT_ONCE:
-                raise InputError(
-                    f"task.{setting} x (boxes + dozers) should be at most {_MAX_BOXES_AT_ONCE:,}"
-                )
         states = self.genome.states if isinstance(self.genome, GPAutomata | TableAutomata) else 1
         if (search.episodes_each(1) or 1) * members * states > _MAX_STATES_AT_ONCE:
             factors = "search.population" + " x genome.states" * (states > 1) + " x members" * (members > 1)
@@ -124,7 +117,13 @@ class Experiment:
             return cls.from_table(with_changes({"task": {"name": str(source)}}, changes or {}))
         path = (known := built_in_experiments()).get(name, path)
         if not path.suffix and not os.path.exists(path):  # noqa: PTH110 (the name may not make a valid path)
+            if name in built_in_scenarios():
+                raise InputError(f"{source} is a scenario; give it to the command `simulate`")
             raise unknown("task", str(source), [*names, *known])
+        if path.suffix.lower() == ".py":
+            raise InputError(f"{path} is code; name one of its tasks, and give the file with --code")
+        if os.path.isdir(path):  # noqa: PTH112
+            raise InputError(f"{path} is a folder; `resume` goes on with a run, and --start begins from one")
         with located(path):
             table = read_toml(path)
             if "variants" in table or "grid" in table or "replicates" in table:

@@ -21,7 +21,7 @@ from evo.toml_files import read_toml, with_changes
 from genomes import InputError
 from genomes.controller import StoredController
 from genomes.errors import located
-from genomes.files import PathLike, read_json, read_text
+from genomes.files import PARTIAL, PathLike, read_json, read_text
 from worlds.simulations import STATE
 
 PLAN = "study.toml"
@@ -174,9 +174,7 @@ def require_unused_or_holding(mark: Path, holds: str, *earlier: str) -> None:
     """Refuse a folder without the file `mark`, unless all in it is from an attempt to write that file."""
     folder = mark.parent
     # One listing answers both questions, since another process may be filling the folder.
-    names = (
-        {path.name for path in folder.iterdir() if path.suffix != ".partial"} if folder.is_dir() else set()
-    )
+    names = {path.name for path in folder.iterdir() if path.suffix != PARTIAL} if folder.is_dir() else set()
     if folder.is_file() or (mark.name not in names and names - {LOCK, *earlier}):
         raise InputError(f"{folder} exists and holds no {holds}; choose a new or empty folder")
 

@@ -59,8 +59,7 @@ def genome_of(source: ControllerSource, task: Task) -> dict[str, Any]:
 
 
 def _largest(controller: Controller) -> int:
-    members = controller.genome if len(controller.roles) > 1 else [controller.genome]
-    return max(len(state.nodes) for member in members for state in member)
+    return max(len(state.nodes) for member in controller.members for state in member)
 
 
 def _population(source: ControllerSource) -> StoredPopulation | None:

@@ -25,7 +25,7 @@ ControllerSource = Controller | Run | PathLike
 TaskSource = Task | str | Mapping[str, Any] | None
 """A task, its name, or settings that change the controller's own task."""
 
-_MAX_TEXT_BYTES = 2**28
+_MAX_TABLE_BYTES, _MAX_TEXT_BYTES = 2**28, 2**24
 
 
 @takes_code
@@ -99,8 +99,9 @@ def controller_and_task(source: ControllerSource, task: TaskSource) -> tuple[Con
     task = pick_task(task, next(({"name": t.name} for t in TASKS if baseline in t().baselines()), {}))
     if os.path.isfile(path) or path.suffix.lower() in (".csv", ".txt"):  # noqa: PTH113
         with located(path):
-            text = read_text(path, _MAX_TEXT_BYTES)
-            return task.claim(Controller.parse(text, task.roles[0], path.suffix.lower() == ".csv")), task
+            is_table = path.suffix.lower() == ".csv"
+            text = read_text(path, _MAX_TABLE_BYTES if is_table else _MAX_TEXT_BYTES)
+            return task.claim(Controller.parse(text, task.roles[0], is_table)), task
     if baseline not in task.baselines():
         raise InputError(
             f"there is no file or folder {source}, and {unknown('baseline', name, task.baselines())}"

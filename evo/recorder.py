@@ -15,7 +15,7 @@ from evo.pacing import Chore
 from evo.populations import data_to_json, individual_to_json, population_to_json
 from evo.run import LOG_COLUMNS, PastChampion, Run
 from genomes import InputError
-from genomes.files import finite_or_none, write_json
+from genomes.files import PARTIAL, finite_or_none, write_json
 
 
 class Recorder:
@@ -46,7 +46,7 @@ class Recorder:
             for path in folder.populations.glob("*.json"):
                 if path.stem.isdecimal() and int(path.stem) > self._generation:
                     path.unlink()
-            for path in folder.path.rglob("*.partial"):  # left by a kill
+            for path in folder.path.rglob(f"*{PARTIAL}"):  # left by a kill
                 path.unlink(missing_ok=True)
             self._files = files.pop_all()
         return self

@@ -38,6 +38,10 @@ def load_scenario(
     path = known.get(hyphenated(source), Path(source))
     if not path.suffix and not os.path.exists(path):  # noqa: PTH110 (the name may not make a valid path)
         own = {hyphenated(kind.model): kind for kind in _own_models(code)}
+        if hyphenated(source) not in own and hyphenated(source) in (task.name for task in worlds.TASKS):
+            raise InputError(
+                f"{source} is a task; give it to the command `run`, or `replay` a controller on it"
+            )
         if hyphenated(source) not in own:
             raise unknown("scenario", str(source), [*known, *own])
         return own[hyphenated(source)](**with_changes({}, changes or {}))

@@ -71,6 +71,15 @@ def check_actions(actions: Sequence[str]) -> None:
         raise InputError(f"trees and automata choose from at most {MAX_ACTIONS} actions, not {len(actions)}")
 
 
+def action_codes(actions: Sequence[str], idle: str = "wait") -> dict[str, int]:
+    """With the code for doing nothing, under the name `idle`."""
+    return {action: code for code, action in enumerate(actions)} | {idle: WAIT}
+
+
+def action_names(actions: Sequence[str]) -> dict[int, str]:
+    return dict(enumerate(actions)) | {WAIT: "wait"}
+
+
 def instruction(operation: int, operand: int = 0) -> bytes:
     return _INSTRUCTION.pack(operation, operand)
 

@@ -20,7 +20,7 @@ from genomes.settings import Settings, choose
 from genomes.table import Table
 from genomes.table_automata import TableAutomata
 from genomes.table_csv import format_table, holds_table, parse_table
-from genomes.teams import Team, member_texts
+from genomes.teams import member_texts, members_of, team_of
 from genomes.trees import Trees, cells_named, primitives_named
 from genomes.vectors import Vectors, holds_vector
 
@@ -82,7 +82,7 @@ class Controller:
                 kind = Vectors() if holds_vector(first) else Trees.admitting(text)
             parse = kind.bind(interface).parse
             parts = [member.read(parse) for member in members]
-        return cls(kind, roles, parts[0] if len(parts) == 1 else Team(parts))
+        return cls(kind, roles, team_of(parts))
 
     @classmethod
     def restore(
@@ -100,6 +100,11 @@ class Controller:
     @cached_property
     def species(self) -> Species[Any]:
         return self.kind.species(self.roles)
+
+    @property
+    def members(self) -> list[Any]:
+        """A genome for each role."""
+        return members_of(self.genome)
 
     @property
     def size(self) -> int:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from genomes import primitives, real_primitives
-from genomes.bytecode import MISSING, WAIT
+from genomes.bytecode import MISSING, action_names
 from genomes.controller import Controller
 from genomes.errors import InputError
 from genomes.gp_automata import GPAutomata
@@ -56,7 +56,7 @@ def __call__(self, sensors):
 
 def as_python(controller: Controller) -> str:
     roles, kind = controller.roles, controller.kind
-    members = controller.genome if len(roles) > 1 else [controller.genome]
+    members = controller.members
     parts = [
         '"""A controller from evoworlds. Make a `Controller()`, and call it with the sensors\' readings."""',
         *_library(kind, roles[0]),
@@ -81,7 +81,9 @@ def _library(kind: Any, role: Interface) -> Iterator[str]:
             source = textwrap.dedent(inspect.getsource(function))
         except (OSError, TypeError):
             raise InputError(f"the source of primitive {function.__name__} cannot be found") from None
-        yield re.sub(rf"(?s)^.*?def {function.__name__}\(", f"def own_{function.__name__}(", source, count=1)
+        yield re.sub(
+            rf"(?s)^.*?def {function.__name__}\(", f"def own_{function.__name__.lower()}(", source, count=1
+        )
 
 
 def _body(genome: Any, kind: Any, role: Interface) -> Iterator[str]:
@@ -89,7 +91,7 @@ def _body(genome: Any, kind: Any, role: Interface) -> Iterator[str]:
         values = dict(zip((parameter.name for parameter in role.parameters), genome, strict=True))
         yield from ("START = 0", f"def __call__(self, sensors=()):\n    return {values!r}")
     elif isinstance(genome, Table):
-        names, digits = dict(enumerate(role.actions)) | {WAIT: "wait"}, as_digits(genome.patterns)
+        names, digits = action_names(role.actions), as_digits(genome.patterns)
         rows = [
             {
                 seen: (names[action], onward)
@@ -151,7 +153,7 @@ def _expression(
         return repr(node.value)
     if word in inputs:
         return f"sensors[{inputs.index(word)}]"
-    if word in (function.__name__ for function in kind.primitives or ()):
+    if word in (function.__name__.lower() for function in kind.primitives or ()):
         if is_whole:
             return f"wrap(int(own_{word}({listed})))"
         listed = ", ".join(

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import stat
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +15,8 @@ from genomes.errors import InputError, line_of, shorten, stray
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 2**30
 MAX_NESTING = 32
+PARTIAL = ".evoworlds-partial"
+"""The suffix of a file that is being written."""
 
 PathLike = str | os.PathLike[str]
 
@@ -33,7 +36,9 @@ def _reading(path: Path, limit: int) -> Iterator[None]:
     if "\0" in str(path):
         raise InputError("a file's name cannot hold a null character")
     try:
-        if path.stat().st_size > limit:
+        if stat.S_ISCHR((status := path.stat()).st_mode):
+            raise InputError("this is a device, and not a file")
+        if status.st_size > limit:
             raise InputError(f"the file is larger than the limit of {limit // 2**20} MB")
         yield
     except OSError as error:
@@ -45,13 +50,18 @@ def _reading(path: Path, limit: int) -> Iterator[None]:
 
 def write_atomically(path: Path, content: str | bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(path.name + ".partial")
+    partial = path.with_name(
+        f"{os.urandom(6).hex()}{PARTIAL}"
+    )  # another process may be writing the same file
     try:
         with partial.open("wb") as file:
             file.write(content.encode("utf-8") if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
+    except OSError as error:
+        error.filename = path
+        raise
     finally:
         partial.unlink(missing_ok=True)
 

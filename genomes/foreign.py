@@ -19,7 +19,7 @@ _OURS |= {max: "max", min: "min"}
 
 
 def _renamed(function: Any, name: str) -> Any:
-    if not isinstance(function, FunctionType) or function.__name__ == name:
+    if not isinstance(function, FunctionType) or function.__name__.lower() == name:
         return function
     copy = FunctionType(
         function.__code__, function.__globals__, name, function.__defaults__, function.__closure__

@@ -111,8 +111,7 @@ class GPAutomatonSpecies(Species[GPAutomaton]):
         self._settings = settings
         self._interface = interface
         self.language = settings.language(interface)
-        self._codes = {action: code for code, action in enumerate(interface.actions)}
-        self._codes["think"] = bytecode.THINK
+        self._codes = bytecode.action_codes(interface.actions, "think")
         self._actions = tuple(self._codes)
         self._shape = (2, settings.think_limit, len(interface.sensors), settings.memory)
 

@@ -37,6 +37,8 @@ class Settings(BaseModel):
         if problem["type"] == "missing":
             return f"{setting} is missing"
         reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
+        if problem["type"] in ("tuple_type", "list_type"):
+            reason = "should be a list, as in ['a', 'b']"
         return f"{setting} = {shorten(problem['input'])}: {reason}"
 
     @field_validator("*", mode="before")
@@ -77,7 +79,7 @@ def choose(
     by_name = {option.name: option for option in options}
     section = next(iter(by_name.values())).section
     if not isinstance(table, Mapping):
-        raise InputError(f"{section} should be a table, such as [{section}] with name = {min(by_name)!r}")
+        raise InputError(f"{section} should be a table; to choose one, set {section}.name = {min(by_name)!r}")
     settings = dict(table) if "name" in table else {**(default or {}), **table}
     if "name" not in settings:
         raise InputError(f"{section}.name is missing; choose from {', '.join(by_name)}")

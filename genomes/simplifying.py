@@ -12,14 +12,14 @@ from genomes.interface import Interface
 from genomes.language import constant
 from genomes.pruning import Pruner
 from genomes.table import Table, equivalence_classes
-from genomes.teams import Team
+from genomes.teams import team_of
 from genomes.trees import Tree, Trees, TreeSpecies
 
 
 def simplify(controller: Controller) -> Controller:
     """Vectors, and genomes that are not built in, come back as they are."""
     kind, roles = controller.kind, controller.roles
-    members = controller.genome if len(roles) > 1 else [controller.genome]
+    members = controller.members
     simpler: list[Any]
     if isinstance(kind, Trees):
         simpler = [
@@ -36,7 +36,7 @@ def simplify(controller: Controller) -> Controller:
         kind = kind.replace(states=max(len(table.entries) for table in simpler))
     else:
         return controller
-    return replace(controller, kind=kind, genome=Team(simpler) if len(roles) > 1 else simpler[0])
+    return replace(controller, kind=kind, genome=team_of(simpler))
 
 
 def _simplify_tree(tree: Tree, species: TreeSpecies, role: Interface) -> Tree:

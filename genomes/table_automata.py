@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from genomes import bytecode
-from genomes.bytecode import ACTION_BITS, ACTION_MASK, MISSING, WAIT
+from genomes.bytecode import ACTION_BITS, ACTION_MASK, MISSING
 from genomes.dice import Dice
 from genomes.errors import InputError
 from genomes.interface import Interface
@@ -147,7 +147,7 @@ class TableSpecies(Species[Table]):
         return Table(np.vstack([table.entries, spare]), self._patterns, table.start)
 
     def graphs(self, genome: Table) -> list[Graph]:
-        actions = dict(enumerate(self._interface.actions)) | {WAIT: "wait"}
+        actions = bytecode.action_names(self._interface.actions)
         edges = [
             Edge(state, choice >> ACTION_BITS, actions[choice & ACTION_MASK], rows=rows)
             for state, row in enumerate(genome.entries.tolist())

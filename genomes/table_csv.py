@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from genomes.bytecode import ACTION_BITS, ACTION_MASK, MAX_STATES, MISSING, WAIT, entry
+from genomes.bytecode import ACTION_BITS, ACTION_MASK, MAX_STATES, MISSING, action_codes, action_names, entry
 from genomes.errors import InputError, located, shorten, stray, unknown
 from genomes.interface import Interface
 from genomes.table import Table, as_digits, blank_entries, from_digits
@@ -27,7 +27,7 @@ class _Header(NamedTuple):
 
 
 def format_table(table: Table, interface: Interface) -> str:
-    actions = dict(enumerate(interface.actions)) | {WAIT: "wait"}
+    actions = action_names(interface.actions)
     names, sensors = table.names, as_digits(table.patterns)
     lines = [",".join(COLUMNS)]
     for state in sorted(range(len(names)), key=lambda state: state != table.start):
@@ -46,7 +46,7 @@ def holds_table(text: str) -> bool:
 def parse_table(text: str, interface: Interface) -> Table:
     """The table in `text`, with the patterns that it mentions as its columns."""
     width = len(interface.sensors)
-    actions = {action: code for code, action in enumerate(interface.actions)} | {"wait": WAIT}
+    actions = action_codes(interface.actions)
     rows: dict[tuple[str, str], tuple[int, str]] = {}
     states: dict[str, int | None] = {}
     patterns: set[str] = set()

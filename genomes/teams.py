@@ -21,6 +21,15 @@ class Team(list[Any], Individual):
     """A genome for each role."""
 
 
+def members_of(genome: Any) -> list[Any]:
+    return genome if isinstance(genome, Team) else [genome]
+
+
+def team_of(members: Sequence[Any]) -> Any:
+    """One member alone is no team."""
+    return Team(members) if len(members) > 1 else members[0]
+
+
 class MemberText(NamedTuple):
     text: str
     lines_before: int

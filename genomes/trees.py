@@ -1,12 +1,13 @@
 """Bare trees. A tree's value picks the action, or is a vector to steer by."""
 
+import operator
 import re
 from collections.abc import Iterable
 from inspect import isfunction
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from deap import gp
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, PlainSerializer, field_validator
 
 from genomes import bytecode
 from genomes.dialects import language_of
@@ -18,7 +19,7 @@ from genomes.language import FUNCTION, Language, Node
 from genomes.primitives import PRIMITIVES
 from genomes.program import Bytecode, Lineup
 from genomes.real_primitives import SIGNATURES
-from genomes.scope import Function, name_of, names_in_scope
+from genomes.scope import name_of, names_in_scope, resolved
 from genomes.syntax import Source, without_comments
 from genomes.tree_operators import cross_trees, mutate_tree, random_tree
 
@@ -26,6 +27,18 @@ MAX_NODES = 10_000
 MAX_MEMORY = 64
 _MAX_FUNCTION_NODES = 100  # calls are expanded in place
 _DEFINITION = re.compile(r"^[ \t]*f[ \t]*\([ \t]*a[ \t]*,[ \t]*b[ \t]*\)[ \t]*=(.*)$", re.I | re.M)
+_OPERATORS = {name: getattr(operator, name) for name in ("mul", "and_", "or_", "xor", "abs")}
+
+Primitive = Annotated[
+    Any,
+    BeforeValidator(
+        lambda one: resolved(
+            (_OPERATORS | dict(names_in_scope())).get(one, one) if isinstance(one, str) else one
+        )
+    ),
+    PlainSerializer(name_of),
+]
+"""One of the user's functions, or of Python's operators that integer trees lack."""
 
 
 class TreeOptions(GenomeKind):
@@ -33,14 +46,14 @@ class TreeOptions(GenomeKind):
 
     memory: int = Field(0, ge=0, le=MAX_MEMORY, description="memory cells, each with a store and a recall")
     random: bool = Field(False, description="include a random terminal")
-    primitives: tuple[Function, ...] | None = Field(None, description="your own functions, by name")
+    primitives: tuple[Primitive, ...] | None = Field(None, description="your own functions, by name")
 
     @field_validator("primitives")
     @classmethod
     def _check_names(cls, functions: tuple[Any, ...] | None) -> tuple[Any, ...] | None:
         for name in map(name_of, functions or ()):
-            if not re.fullmatch(r"[a-z_][a-z0-9_]*", name):
-                raise InputError(f"a primitive needs a name in lower case, not {name!r}")
+            if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+                raise InputError(f"a primitive needs a plain name, not {name!r}")
         return functions
 
     def language(self, interface: Interface, result: type | None = None) -> Language:
@@ -50,7 +63,7 @@ class TreeOptions(GenomeKind):
         if self.random:
             language.add_random(len(interface.actions))
         for function in self.primitives or ():
-            language.add_own(function, name_of(function))
+            language.add_own(function, name_of(function).lower())
         return language
 
 
@@ -84,7 +97,10 @@ def primitives_named(text: str) -> tuple[Any, ...] | None:
     if not names_in_scope():
         return None
     words = {*re.findall(r"\w+", without_comments(text).lower())} - {*PRIMITIVES, *SIGNATURES, FUNCTION}
-    return tuple(one for name, one in names_in_scope().items() if name in words and isfunction(one)) or None
+    return (
+        tuple(one for name, one in names_in_scope().items() if name.lower() in words and isfunction(one))
+        or None
+    )
 
 
 def cells_named(text: str) -> int:

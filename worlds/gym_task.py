@@ -56,6 +56,7 @@ class Gym(Task):
     """A Gymnasium environment, as in gym:CartPole-v1: the score is an episode's total reward."""
 
     name: ClassVar[str] = "gym"
+    shares_episodes: ClassVar[bool] = True
     generations: ClassVar[int] = 30
     default_genome: ClassVar[Mapping[str, Any]] = {"name": "tree", "max_nodes": 30}
     default_search: ClassVar[Mapping[str, Any]] = {"name": "generational", "population": 200}

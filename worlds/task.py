@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from genomes import Controller, InputError, Interface, Lineup
+from genomes.dice import derive_seed
 from genomes.errors import unknown
 from genomes.scope import Function, name_of
 from genomes.settings import Component
@@ -55,6 +56,8 @@ class Task(Component):
 
     runs_any_program: ClassVar[bool] = True
     """Whether a plain Python program can play it, by naming its actions."""
+    shares_episodes: ClassVar[bool] = False
+    """Whether line-ups that are played together on a case take less time than they would apart."""
     generations: ClassVar[int] = 1000
     """The length of a run that is given no budget."""
     default_genome: ClassVar[Mapping[str, Any]] = {"name": "gp-automaton"}
@@ -98,9 +101,10 @@ class Task(Component):
         """Whether some cases are held out of training."""
         return False
 
-    @abstractmethod
     def draw(self, count: int, seed: int, part: Part = "all") -> Cases:
-        """Random cases. Each carries its own seed for any randomness in its episode."""
+        """Random cases. Each carries its own seed for any randomness in its episode, and by default is
+        one."""
+        return [derive_seed(seed, number) for number in range(count)]
 
     @abstractmethod
     def evaluate(self, lineups: Sequence[Lineup], cases: Any) -> Outcomes:

@@ -25,7 +25,7 @@ from genomes.files import PathLike
 from genomes.gp_automata import GPAutomaton, Response
 from genomes.language import constant
 from genomes.simplifying import simplify
-from genomes.teams import Team
+from genomes.teams import team_of
 from worlds import Task
 
 _CASES = 100_000
@@ -176,7 +176,7 @@ def _assemble(trees: list[Branch], tests: Tests, roles: Sequence[Interface], max
             for one in order
         ]
         automata.append(species.padded(GPAutomaton(made)))
-    return Controller(kind, tuple(roles), Team(automata) if len(roles) > 1 else automata[0])
+    return Controller(kind, tuple(roles), team_of(automata))
 
 
 def _in_order(roots: Sequence[Branch]) -> list[Branch]:

@@ -11,6 +11,7 @@ from evo.generation import Generation
 from evo.searches.base import SearchState
 from evo.searches.table_search import TableSearch, as_genome, member_tables, shape_of
 from genomes import GenomeKind
+from genomes.teams import members_of
 from worlds import Cases, Task
 
 _FEWEST_GENERATIONS = 20
@@ -41,7 +42,7 @@ class TableRefinement(TableSearch):
         task = generation.task
         if state:
             parent, seed = state.population[0], state.data["seed"]
-            tables: Any = parent if len(task.roles) > 1 else [parent]
+            tables = members_of(parent)
         else:
             parent, seed = generation.found(1)[0], generation.dice.getrandbits(63)
             tables = member_tables(parent, generation.dice.numpy())

@@ -7,10 +7,10 @@ from pydantic import Field
 
 from evo.generation import Generation
 from evo.searches.base import MAX_HORIZON, Search
-from genomes import Controller, Dice, GenomeKind, Individual, InputError, TableAutomata
+from genomes import Controller, Dice, GenomeKind, InputError, TableAutomata
 from genomes.bytecode import MAX_STATES
 from genomes.table import Table
-from genomes.teams import Team
+from genomes.teams import members_of, team_of
 from worlds import Task
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class TableSearch(Search):
 
 def member_tables(genome: Any, draws: "np.random.Generator") -> list[Table]:
     """A table for each role, each starting in state 0. They are of one size, and as small as that can be."""
-    tables = [table.minimised() for table in (genome if isinstance(genome, Team) else [genome])]
+    tables = [table.minimised() for table in members_of(genome)]
     return [table.grown(max(len(one.entries) for one in tables), draws) for table in tables]
 
 
@@ -78,9 +78,9 @@ def shape_of(task: Task, states: int) -> "Shape":
     return Shape(len(task.roles), states, len(np.asarray(role.patterns)), len(role.actions))
 
 
-def as_genome(task: Task, entries: Any) -> Individual:
+def as_genome(task: Task, entries: Any) -> Any:
     """From entries of shape (roles, states, patterns)."""
     tables = [
         Table(own.copy(), np.asarray(role.patterns)) for own, role in zip(entries, task.roles, strict=True)
     ]
-    return tables[0] if len(tables) == 1 else Team(tables)
+    return team_of(tables)

@@ -75,6 +75,7 @@ def load_plan(source: PathLike | Mapping[str, Any], changes: Mapping[str, Any], 
         reader = _Reader(home, own, code)
         table = reader.changed({}, table)
         changes = {_with_own_spelling(key, table.get("variants")): value for key, value in changes.items()}
+        _refuse_lost_changes(changes, table)
         table = reader.changed(
             table, with_changes({}, {k: v for k, v in _plain(changes, own).items() if v is not None})
         )
@@ -93,6 +94,27 @@ def load_plan(source: PathLike | Mapping[str, Any], changes: Mapping[str, Any], 
             with located("baselines"):
                 controller_and_task(baseline, first.experiment.task)
         return plan
+
+
+def _refuse_lost_changes(changes: Mapping[str, Any], table: Mapping[str, Any]) -> None:
+    """A change of the base does nothing if every variant sets that itself."""
+    variants, grid = table.get("variants"), table.get("grid")
+    own = (
+        [flatten(one) for one in variants.values() if isinstance(one, Mapping)]
+        if isinstance(variants, Mapping)
+        else []
+    )
+    for key in changes:
+        if isinstance(grid, Mapping) and key in flatten(grid):
+            raise InputError(f"{key} is in the grid; set grid.{key} to a list")
+        rivals = [f"search.{budget}" for budget in BUDGETS] if _has_budget({key: 0}) else [key]
+        if own and all(
+            one.keys() & {*rivals} or any(name.startswith(f"{key}.") for name in one) for one in own
+        ):
+            raise InputError(
+                f"every variant sets {key} itself, as they do in a study's folder; "
+                f"change the plan that it was made from, or set variants.NAME.{key}"
+            )
 
 
 def _with_own_spelling(key: str, variants: object) -> str:

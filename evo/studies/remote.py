@@ -12,7 +12,7 @@ from evo.interrupts import Interrupts
 from evo.locks import LOCK, locked
 from evo.studies.folder import Outcome
 from evo.studies.jobs import Job, Report, failure
-from genomes.files import write_atomically
+from genomes.files import PARTIAL, write_atomically
 
 _POLL_SECONDS = 0.05
 _JOBS_FOR_EACH_THREAD = 2  # enough that no thread waits, and few enough that results do not pile up
@@ -62,7 +62,7 @@ def _perform(job: Job, files: Files) -> tuple[Outcome, Files]:
 def _pack(folder: Path) -> Files:
     paths = (path for path in folder.rglob("*") if path.is_file() and path.name != LOCK)
     return {
-        path.relative_to(folder).as_posix(): path.read_bytes() for path in paths if path.suffix != ".partial"
+        path.relative_to(folder).as_posix(): path.read_bytes() for path in paths if path.suffix != PARTIAL
     }
 
 

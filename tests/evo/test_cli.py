@@ -105,6 +105,18 @@ def test_an_experiment_file_as_people_save_it(cli):
         ("score hand-written:left=1", "takes no options"),
         ("show random-walk --table", "cannot be written as a table"),
         ("replay hand-written --out one.mp4", ".gif or .txt"),
+        ("run basic", "`simulate`"),
+        ("run mine.py", "--code"),
+        ("run .", "`resume`"),
+        ("simulate tartarus", "`run`"),
+        ("simulate basic --out a.gif", "give --gif"),
+        ("run tartarus --code a.py --code b.py", "once"),
+        ("run tartarus --set genome.primitives=gap", "should be a list"),
+        (
+            "score hand-written --set task.width=999 --set task.height=999 --set task.boxes=20000 --cases "
+            "99999",
+            "cases x",
+        ),
         ("list tre", "did you mean 'tree'"),
     ],
 )
@@ -145,6 +157,24 @@ def test_list_describes_every_setting_without_loading_kernels(cli):
         "import sys, evo.cli; evo.catalogue(); print({'numba', 'matplotlib', 'scipy'} & sys.modules.keys())"
     )
     assert python("-c", script) == "set()\n"
+
+
+def test_help_needs_no_numpy_and_groups_can_be_listed(cli):
+    assert python("-c", "import sys, evo.cli; print('numpy' in sys.modules)") == "False\n"
+    assert json.loads(cli("list", "genomes", "--json").stdout).keys() == {"genomes"}
+    assert "boids = 200" in cli("list", "flock").stdout and cli("--version").stdout[0].isdigit()
+
+
+def test_no_result_overwrites_a_runs_own_files(cli):
+    run = evo.evolve("tartarus", "tree", "lexicase", generations=1, population=4, out="run")
+    for words in (
+        "simplify run --out run/log.csv",
+        "distil run --out run/champion.json",
+        "compare run hand-written --out run/population.csv",
+        "simulate basic --log run/log.csv",
+    ):
+        assert "belongs to the run" in cli(*words.split(), expect=2).stderr
+    assert f"{evo.resume(run, generations=2).score:.2f}" == f"{float(evo.score('run')):.2f}"
 
 
 def test_plots_show_the_logs_and_keep_names_as_text(tmp_path, monkeypatch):

@@ -132,6 +132,11 @@ def test_replicates_are_added_and_other_settings_refused(plan, local, cli):
     assert "this is a study" in cli("run", plan, expect=2).stderr
 
 
+@pytest.mark.parametrize("change", ["search.generations=30", "task.moves=40"])
+def test_a_change_that_every_variant_would_override_is_refused(local, cli, change):
+    assert "every variant sets" in cli("study", local, "--set", change, expect=2).stderr
+
+
 def test_shards_add_up_and_skip_a_run_that_is_held(plan, local, cli):
     held = Path("out", study_rows(local)[0]["folder"])
     cli("study", plan, "--out", "out", "--shard", "2/2", "--workers", 1)

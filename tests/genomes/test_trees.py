@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 from deap import gp
@@ -137,3 +138,14 @@ def test_automata_cross_whole_states_and_have_every_mutation():
         }
         seen |= {name for name, happened in found.items() if happened}
     assert seen == set(found)
+
+
+def test_a_decider_is_sometimes_replaced_whole_and_sometimes_in_part():
+    species, dice = GPAutomata(states=1).bind(ROLE), Dice(1)
+    parent = species.parse(f"0: if odd {'neg(' * 20}x0{')' * 20} then left -> 0 else left -> 0")
+    children = [species.clone(parent) for _ in range(2000)]
+    for child in children:
+        species.mutate(child, dice)
+    # A tree mutation picks the root once in 21 times, which would be 1% of all mutations.
+    assert 0.08 < sum(not str(child[0].decider).startswith("neg(") for child in children) / 2000 < 0.15
+    assert any(re.match(r"(neg\(){5,}odd\(", str(child[0].decider)) for child in children)

@@ -9,8 +9,7 @@ from operator import getitem
 
 import pytest
 import tomli_w
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import evo
 from evo.experiment import options

@@ -189,7 +189,7 @@ def test_own_fitness_with_several_objectives(tmp_path):
     assert (
         len(eaten) > 2
         and list(walked) == sorted(walked)
-        and run.plot("front").axes[0].get_ylabel() == "second objective"
+        and run.plot("front").axes[0].get_ylabel() == "second objective (less is better)"
     )
     assert evo.score(tmp_path, "herbivore").task == "herbivore"
     box = evo.toolbox(task)

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 _MAX_MOVES = 10_000_000
 _MOST_TRACED = 20_000_000
 _MOST_BARREN_DRAWS = 100_000
+_MOST_PLACED = 1_000_000_000
 
 
 class BotworldTask(Task):
@@ -153,9 +154,15 @@ class _ScatteredTask(BotworldTask):
     @model_validator(mode="after")
     def _check(self) -> Self:
         self.scatter.check("task.")
+        for setting in ("cases", "validation_cases"):
+            self._require_room(getattr(self, setting), f"task.{setting}")
         if self.sensors == "partner" and self.dozers != 2:
             raise InputError(f"task.sensors = 'partner' needs task.dozers = 2, not {self.dozers}")
         return self
+
+    def _require_room(self, cases: int, what: str) -> None:
+        if cases * (self.boxes + self.dozers) > _MOST_PLACED:
+            raise InputError(f"{what} x (boxes + dozers) should be at most {_MOST_PLACED:,}")
 
     @property
     def plan(self) -> Plan:
@@ -179,6 +186,7 @@ class _ScatteredTask(BotworldTask):
     def draw(self, count: int, seed: int, part: Part = "all") -> Starts:
         from worlds.botworld.sampling import draw
 
+        self._require_room(count, "cases")
         starts, drawn = self._keep(draw(self.scatter, count, seed), part), count
         while len(starts) < count:
             if drawn > _MOST_BARREN_DRAWS and not len(starts):

@@ -12,7 +12,7 @@ from worlds.cleaners.tasks import INTERFACE
 from worlds.space.geometry import length, squared
 
 REACH = 0.05
-EXPLORE, FETCH, DELIVER, RECHARGE, PATROL = range(len(INTERFACE.actions))
+FETCH, DELIVER, RECHARGE, PATROL = map(INTERFACE.actions.index, ("fetch", "deliver", "recharge", "patrol"))
 MOVE, IDLE = -1, -2
 """A deed is one of these, or the goal that is within reach."""
 

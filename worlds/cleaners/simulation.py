@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genomes import InputError, Program
+from genomes.bytecode import action_names
 from genomes.errors import unknown
 from worlds.cleaners import stepping
 from worlds.cleaners.beliefs import belief_sets
@@ -35,7 +36,7 @@ class Robot:
     y = property(lambda self: float(self._record["at"].imag), lambda self, y: self._move(complex(self.x, y)))
     charge = property(lambda self: float(self._record["charge"]))
     carries = property(lambda self: bool(self._record["carries"]))
-    goal = property(lambda self: dict(enumerate(INTERFACE.actions)).get(self._record["goal"], "wait"))
+    goal = property(lambda self: action_names(INTERFACE.actions)[self._record["goal"]])
 
     def _move(self, to: complex) -> None:
         simulation = self._simulation

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genomes.brains import Brain, rouse
+from genomes.bytecode import WAIT
 from genomes.jit import helper, inline, kernel
 from genomes.streams import branch, uniform
 from worlds.cleaners.beliefs import APPEARED, CREATED, DESTROYED, announce, look_round, perceive, relocate
@@ -66,7 +67,7 @@ def _lay_out(state: State, laws: Laws, brain: Brain, program: int, seed: np.uint
         cleaner.at, cleaner.charge, cleaner.goal = (
             state.things[laws.bins + number % laws.stations].at,
             1.0,
-            -1,
+            WAIT,
         )
         cleaner.carries = cleaner.facts = cleaner.post = cleaner.spots = cleaner.spot = 0
         look_round(state, laws, number)

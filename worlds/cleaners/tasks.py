@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from pydantic import Field, model_validator
 
 from genomes import Controller, InputError, Interface, Lineup, Program
-from genomes.dice import derive_seed
 from genomes.settings import Settings
 from worlds.films import SimulationFilm
 from worlds.frames import Film
 from worlds.simulations import MAX_CYCLES, BaseScenario, Code
-from worlds.task import MAX_CASES, Outcomes, Part, Task
+from worlds.task import MAX_CASES, Outcomes, Task
 
 if TYPE_CHECKING:
     from worlds.cleaners.simulation import Simulation
@@ -94,9 +93,6 @@ class Cleaner(Task, Layout):
     @property
     def roles(self) -> tuple[Interface, ...]:
         return (INTERFACE,)
-
-    def draw(self, count: int, seed: int, part: Part = "all") -> list[int]:
-        return [derive_seed(seed, number) for number in range(count)]
 
     def evaluate(self, lineups: Sequence[Lineup], cases: Sequence[int]) -> Outcomes:
         from worlds.cleaners.episodes import Episodes

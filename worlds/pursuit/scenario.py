@@ -92,11 +92,11 @@ class Flock(BaseScenario):
 
     model: ClassVar[str] = "flock"
 
-    boids: int = Field(200, ge=1, le=MAX_ENTITIES // 2)
+    boids: int = Field(200, ge=1, le=MAX_ENTITIES // 2, description="flockers")
     density: float = Field(0.01, ge=1e-9, le=1e6, description="boids to a square unit")
     rocks: float = Field(3, ge=0, le=500, description="to each thousand boids")
     lights: float = Field(3, ge=0, le=500, description="to each thousand boids")
-    cycles: int = Field(1000, ge=0, le=MAX_CYCLES)
+    cycles: int = Field(1000, ge=0, le=MAX_CYCLES, description="steps in all")
     flocker: dict[str, Any] = Field(default_factory=dict, description="changes to every boid's settings")
 
     def start(self, seed: int | None = None, code: Code = None) -> "Simulation":

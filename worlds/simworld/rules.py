@@ -198,7 +198,7 @@ class CheckedRuleset:
                         trace(agent, rule.name)
                     rule.fire(agent, bindings)
                     fired = True
-                    if rule.stops:
+                    if rule.stops or not agent.alive:
                         return
                 if fired and not self.fires_all:
                     break

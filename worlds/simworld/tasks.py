@@ -9,13 +9,12 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from genomes import Controller, InputError, Interface, Lineup, Vectors
-from genomes.dice import derive_seed
 from genomes.trees import MAX_MEMORY
 from worlds.frames import Film
 from worlds.simworld.scenario import Scenario
 from worlds.simworld.slots import Cause
 from worlds.simworld.steering_interface import INTERFACE
-from worlds.task import MAX_CASES, Outcomes, Part, Task
+from worlds.task import MAX_CASES, Outcomes, Task
 
 if TYPE_CHECKING:
     from worlds.simworld.blueprint import Blueprint
@@ -72,9 +71,6 @@ class SimWorldTask(Task):
 
     @abstractmethod
     def _outcome(self, engine: "Engine") -> dict[str, float]: ...
-
-    def draw(self, count: int, seed: int, part: Part = "all") -> list[int]:
-        return [derive_seed(seed, number) for number in range(count)]
 
     def warm_up(self) -> None:
         self.replace(cycles=1).evaluate([self.baseline("basic").lineup()], [0])

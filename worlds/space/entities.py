@@ -10,6 +10,7 @@ import numpy as np
 
 from genomes import InputError
 from genomes.errors import shorten, unknown
+from genomes.real_primitives import LARGEST
 from worlds.space.slots import Layout, Slot
 
 _ALIVE = 1  # its column, after the id
@@ -56,6 +57,8 @@ def checked(slot: Slot, value: Any) -> Any:
             bool: "true or false",
         }
         raise InputError(f"{slot.name} = {shorten(value)}: should be {what[kind]}")
+    if abs(complex(value)) > LARGEST:  # or sums of them could overflow
+        raise InputError(f"{slot.name} = {value:g}: should be at most {LARGEST:g} in size")
     if kind is not complex and value < slot.low:  # type: ignore[operator]
         raise InputError(f"{slot.name} = {value}: should be at least {slot.low:g}")
     return kind(value)

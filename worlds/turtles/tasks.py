@@ -9,13 +9,12 @@ from pydantic import Field
 
 from genomes import InputError, Interface, Lineup, Program
 from genomes.bytecode import BRANCHES, MEMORY
-from genomes.dice import derive_seed
 from genomes.errors import unknown
 from genomes.program import Bytecode
 from genomes.vectors import Tuning
 from worlds.films import SimulationFilm
 from worlds.frames import Film
-from worlds.task import MAX_CASES, Outcomes, Part, Task
+from worlds.task import MAX_CASES, Outcomes, Task
 from worlds.turtles.model import Model
 
 if TYPE_CHECKING:
@@ -65,9 +64,6 @@ class TurtleTask(Task):
                 tuple(map(sliders.__getitem__, self.evolves)),
             ),
         )
-
-    def draw(self, count: int, seed: int, part: Part = "all") -> list[int]:
-        return [derive_seed(seed, number) for number in range(count)]
 
     def _start(self, program: Program, seed: int) -> "Simulation":
         from worlds.turtles.simulation import Simulation
