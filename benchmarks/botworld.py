@@ -1,6 +1,6 @@
 """Time evoworlds beside the C++ and plain DEAP baselines, and print the tables of docs/performance.md.
 
-Usage: python benchmarks/botworld.py [speed] [tasks] [start] [memory] [quality]
+Usage: python -m benchmarks.botworld [speed] [tasks] [start] [memory] [quality]
 It needs g++, and Linux for the memory figures. Run nothing else meanwhile.
 """
 
@@ -13,9 +13,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from plain_deap import Problem, moves_per_second
-
 import evo
+from benchmarks.plain_deap import Problem, moves_per_second
 from genomes import GPAutomata, Trees
 from worlds.botworld import Herbivore, Tartarus
 

@@ -1,6 +1,6 @@
 """Time what users bring against plain DEAP, and evolve a controller for CartPole.
 
-Usage: python benchmarks/own.py [script] [world] [cartpole]
+Usage: python -m benchmarks.own [script] [world] [cartpole]
 """
 
 import difflib

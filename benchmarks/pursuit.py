@@ -1,6 +1,6 @@
 """Time flocking against Mesa's boids, and evolve a predator. It needs `pip install mesa networkx`.
 
-Usage: python benchmarks/pursuit.py [speed] [scale] [evolution]
+Usage: python -m benchmarks.pursuit [speed] [scale] [evolution]
 """
 
 import math

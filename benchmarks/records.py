@@ -1,6 +1,6 @@
 """Make the Tartarus records from nothing, and check each with the plain reference on every start.
 
-Usage: python benchmarks/records.py FOLDER [SEED ...]
+Usage: python -m benchmarks.records FOLDER [SEED ...]
 """
 
 import sys
@@ -8,10 +8,8 @@ import time
 from pathlib import Path
 
 import evo
-from worlds.botworld import Tartarus
-
-sys.path.append(str(Path(__file__).parent.parent))
 from tests import reference
+from worlds.botworld import Tartarus
 
 
 def plain_score(controller):

@@ -1,29 +1,26 @@
 """Time SimWorld beside the plain Python model in the tests, and print the tables of docs/performance.md.
 
-Usage: python benchmarks/simworld.py [speed] [scale] [workers] [viewer] [survival] [evolution]
+Usage: python -m benchmarks.simworld [speed] [scale] [workers] [viewer] [survival] [evolution]
 `viewer` needs a display. Run nothing else meanwhile.
 """
 
 import json
-import math
 import resource
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 
 import evo
+from benchmarks.sweep.plain import simworld_tree
 from evo.evaluation import Evaluator
 from evo.scenarios import load_scenario
 from genomes import Controller, Dice, Trees
+from tests import plain_simworld
 from worlds.films import SimulationFilm
 from worlds.frames import View
 from worlds.simworld import BASIC_RULESYSTEM, Compete, Forage, Simulation, compiled, do
-
-sys.path.insert(0, str(Path(__file__).parent.parent))
-from tests import plain_simworld
 
 CYCLES = 5000
 SEEDS = (1, 2, 3)
@@ -34,28 +31,6 @@ CHAMPION = (
     "food_sight), food_sight)), vsub(water_sight, other_sonar)))"
 )
 TREE = "vadd(vadd(food_smell, water_smell), unit(water_smell))"
-
-PLAIN_SENSORS = {
-    "food_smell": "100 * agent.vectors['food']",
-    "water_smell": "100 * agent.vectors['water']",
-    "obstacle_sonar": "100 * agent.vectors['obstacle']",
-    "kin_sonar": "100 * agent.vectors['agent']",
-    "other_sonar": "100 * agent.vectors['other']",
-    "food_sight": "world.nearest_seen(agent, 'food') / 100",
-    "water_sight": "world.nearest_seen(agent, 'water') / 100",
-    "other_sight": "world.nearest_seen(agent, 'other') / 100",
-    "ahead": "complex(math.cos(math.radians(agent.heading)), math.sin(math.radians(agent.heading)))",
-    "hunger": "1 - agent.energy / 4000",
-    "thirst": "1 - agent.water / 4000",
-    "speed": "agent.speed",
-}
-
-
-def plain_tree(text):
-    """The tree as one Python function, as from `gp.compile`, that reads only the sensors it uses."""
-    used = {name: code for name, code in PLAIN_SENSORS.items() if name in text}
-    source = f"lambda world, agent: (lambda {', '.join(used)}: {text})({', '.join(used.values())})"
-    return eval(source, plain_simworld.PRIMITIVES | {"math": math})
 
 
 def plain_rate(seed, tree=None):
@@ -112,7 +87,7 @@ def speed():
         ),
     }
     plain = {
-        text: statistics.median(plain_rate(s, text and plain_tree(text)) for s in SEEDS)
+        text: statistics.median(plain_rate(s, text and simworld_tree(text)) for s in SEEDS)
         for text in (None, TREE, CHAMPION)
     }
     print("| Job | Million agent-cycles a second | Plain Python | Ratio |\n|---|---|---|---|")

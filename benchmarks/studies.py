@@ -1,6 +1,6 @@
 """Time studies, comparisons and plots through the command, and measure how often the statistics err.
 
-Usage: python benchmarks/studies.py [workers] [large] [errors]
+Usage: python -m benchmarks.studies [workers] [large] [errors]
 """
 
 import json

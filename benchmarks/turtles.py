@@ -1,6 +1,6 @@
 """Time Heroes and Cowards against Mesa, the vision generator at two sizes, and evolve a cleaner.
 
-It needs `pip install mesa networkx`. Usage: python benchmarks/turtles.py [speed] [vision] [cleaner]
+It needs `pip install mesa networkx`. Usage: python -m benchmarks.turtles [speed] [vision] [cleaner]
 """
 
 import functools
@@ -135,8 +135,10 @@ def vision():
 
 
 def cleaner():
-    run = evo.evolve(Cleaner(), seed=1)
-    print(f"{run.seconds:.0f} s", evo.compare({"evolved": run}, "hand-written"), run.champion, sep="\n")
+    for seed in (1, 2, 3):
+        run = evo.evolve(Cleaner(), seed=seed)
+        result = evo.compare({"evolved": run}, "hand-written", cases=2000)
+        print(f"seed {seed}, {run.seconds:.0f} s", *result.scores.values(), *result.verdicts, sep="\n  ")
 
 
 if __name__ == "__main__":

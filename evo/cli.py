@@ -4,6 +4,7 @@ Whatever needs NumPy is imported late, so that --help is quick.
 """
 
 import functools
+import gc
 import inspect
 import json
 import os
@@ -428,6 +429,18 @@ def list_(
 
     groups = evo.catalogue(name)
     print(json.dumps(groups) if as_json else as_text(groups))
+
+
+def launch() -> None:
+    """As a process of its own.
+
+    Searching the libraries' objects for garbage would take a quarter of a second.
+    """
+    gc.set_threshold(100_000)
+    try:
+        main()
+    finally:
+        gc.freeze()
 
 
 def main() -> None:

@@ -53,7 +53,7 @@ class Generation:
 
     def inherit(self, individuals: Sequence[Individual]) -> None:
         """Make these the founders, for a search that takes over from another."""
-        self.founders = [self.species.adopt(self.species.to_json(one), self.dice) for one in individuals]
+        self.founders = [self.species.completed(one, self.dice) for one in individuals]
         self._founders_ids = [(one.id,) for one in individuals]
 
     def draw(self, count: int) -> Cases:

@@ -13,6 +13,7 @@ import numba
 from llvmlite import ir
 from numba.core import cgutils
 from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic, overload, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -190,7 +191,9 @@ class _KernelCache(NullCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # Numba raises RuntimeError where no folder is writable.
         with suppress(RuntimeError, OSError):
-            if (compiled := self._open(sig).load_overload(sig, target_context)) is not None:
+            # Numba's public method would first import its whole compiler, which takes a quarter of a second.
+            rtsys.initialize(target_context)
+            if (compiled := self._open(sig)._load_overload(sig, target_context)) is not None:
                 return compiled
         _announce_compiling()
         return None

@@ -100,7 +100,11 @@ class Species(ABC, Generic[Genome]):
 
     def adopt(self, stored: Any, dice: Dice) -> Genome:
         """Take in a stored genome, perhaps from another task, as one that can go on evolving here."""
-        return self.from_json(stored)
+        return self.completed(self.from_json(stored), dice)
+
+    def completed(self, genome: Genome, dice: Dice) -> Genome:
+        """A copy with whatever it lacks for every operator to work on it, such as a table's missing rows."""
+        return self.clone(genome)
 
     def graphs(self, genome: Genome) -> list[Graph]:
         """One for each role."""

@@ -29,15 +29,12 @@ class Panel:
     def wake(self, members: Members, seed: int) -> None:
         _wake(self._brain, members, np.uint64(seed))
 
-    def poll(self, members: Members) -> bool:
-        """Let them choose on the `readings`, and return whether they all chose alike."""
-        return self._poll(self._brain, self.steers, self.answers, members)  # type: ignore[no-any-return]
+    def poll(self, members: Members) -> int:
+        """Let them choose on the `readings`.
 
-    def factions(self, members: Members) -> list[Members]:
-        """Those who chose alike, the most numerous first."""
-        keys = np.column_stack([self.answers[members], self.steers[members]]).view("V32").ravel()
-        sides = np.unique(keys, return_inverse=True)[1]
-        return [members[sides == side] for side in np.argsort(-np.bincount(sides), kind="stable")]
+        Those who choose as the first does move to the front, and are counted.
+        """
+        return self._poll(self._brain, self.steers, self.answers, members)  # type: ignore[no-any-return]
 
 
 @brief_kernel
@@ -47,14 +44,13 @@ def _wake(brain: Brain, members: Members, seed: np.uint64) -> None:
 
 
 @brief_kernel
-def _poll(
-    brain: Brain, vectors: NDArray[np.bool_], answers: NDArray[np.complex128], members: Members
-) -> bool:
-    agree, first = True, members[0]
-    for member in members:
+def _poll(brain: Brain, vectors: NDArray[np.bool_], answers: NDArray[np.complex128], members: Members) -> int:
+    count, first = 0, members[0]
+    for at, member in enumerate(members):
         ponder(brain, member, member, 1)
         answers[member] = (
             brain.minds.outputs[member] if vectors[member] else brain.minds.entries[member] & ACTION_MASK
         )
-        agree &= answers[member] == answers[first] and vectors[member] == vectors[first]
-    return agree
+        if answers[member] == answers[first] and vectors[member] == vectors[first]:
+            members[at], members[count], count = members[count], member, count + 1
+    return count

@@ -137,8 +137,8 @@ class TableSpecies(Species[Table]):
             raise InputError("table.entries is damaged") from None
         return self._checked(Table(entries.astype(np.uint16), patterns, table.start, table.state_names))
 
-    def adopt(self, stored: Any, dice: Dice) -> Table:
-        table = self.from_json(stored).over(self._patterns)
+    def completed(self, genome: Table, dice: Dice) -> Table:
+        table = self.clone(genome).over(self._patterns)
         missing = table.actions == MISSING
         table.entries[missing] = self._random_entries(int(missing.sum()), dice, len(table.entries))
         if len(table.entries) == self._settings.states:

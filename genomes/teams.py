@@ -107,5 +107,8 @@ class TeamSpecies(Species[Team]):
         parts = stored if isinstance(stored, list) else [stored] * len(self.members)
         return Team(species.adopt(part, dice) for species, part in self._pair(parts))
 
+    def completed(self, genome: Team, dice: Dice) -> Team:
+        return Team(species.completed(member, dice) for species, member in self._pair(genome))
+
     def graphs(self, genome: Team) -> list[Graph]:
         return [graph for species, member in self._pair(genome) for graph in species.graphs(member)]

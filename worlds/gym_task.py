@@ -125,19 +125,20 @@ class Gym(Task):
         observed, panel.readings[len(seen) :] = panel.readings[: len(seen)], [*_AXES.values()][:axes]
         # There is no waiting, so thinking for too long takes the first action.
         actions = (
-            [] if role.steers else [int(space.start) + code * (code < space.n) for code in range(WAIT + 1)]
+            [] if role.steers else [*range(space.start, space.start + space.n), *[int(space.start)] * WAIT]
         )
+        leader = int(members[0])
         panel.wake(members, seed)
         for _ in range(self.steps):
             observed[:] = seen
-            if not panel.poll(members):
-                members, *others = panel.factions(members)
-                waiting += others
-            choice = panel.answers.item(members[0])
+            if (agreeing := panel.poll(members)) < len(members):
+                waiting.append(members[agreeing:])
+                members = members[:agreeing]
+            choice = panel.answers.item(leader)
             if actions:
                 action = actions[int(choice.real)]
             else:
-                parts = (choice.real, choice.imag) if panel.steers[members[0]] else (0, 0)
+                parts = (choice.real, choice.imag) if panel.steers[leader] else (0, 0)
                 action = np.clip(parts[:axes], space.low, space.high).astype(space.dtype)
             seen, reward, is_over, is_cut, _ = environment.step(action)
             rewards.append(float(reward))

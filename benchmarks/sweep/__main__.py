@@ -18,8 +18,14 @@ from evo.evaluation import count_workers
 from evo.tables import Table
 
 
-def ratio(row, interface="python"):
-    return row["plain large"] and row["plain large"] / row[f"{interface} large"]
+def ratio(row):
+    return row["plain large"] and min(
+        row[f"plain {size}"] / row[f"python {size}"] for size in ("usual", "large")
+    )
+
+
+def command_ratio(row):
+    return row["plain large"] and row["plain large"] / row["command large"]
 
 
 def growth(row):
@@ -50,7 +56,7 @@ def summary(group, rows):
         "Growth": over(max, growth),
         "MB": over(max, lambda row: row["MB large"]),
         "x plain": over(min, ratio),
-        "x plain, command": over(min, lambda row: ratio(row, "command")),
+        "x plain, command": over(min, command_ratio),
     }
 
 

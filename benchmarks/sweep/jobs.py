@@ -7,6 +7,7 @@ import math
 from typing import NamedTuple
 
 import evo
+from benchmarks.sweep.commands import COMMANDS
 from evo.scenarios import load_scenario
 from worlds.cleaners import CleanerWorld
 from worlds.pursuit import Flock
@@ -108,7 +109,7 @@ def crowd(scenario, scale):
     if isinstance(scenario, Model):
         return {"turtles": round(230 * scale)}
     if isinstance(scenario, CleanerWorld):
-        return {"cleaners": round(10 * scale), "waste": round(100 * scale)}
+        return {"cleaners": round(10 * scale), "waste": 100}
     return None
 
 
@@ -139,8 +140,6 @@ def larger_simworld(scale):
 
 
 def commands():
-    from benchmarks.sweep.commands import COMMANDS
-
     for name in COMMANDS:
         yield Job(f"`{name}`", name, "command", {size: (name, scale) for size, scale in SCALES.items()})
 

@@ -18,6 +18,7 @@ from genomes.table import Table
 from genomes.vectors import Vector
 from tests import plain_cleaners, plain_pursuit, plain_simworld
 from worlds.cleaners import CleanerWorld
+from worlds.cleaners.tasks import hand_written
 from worlds.pursuit.interface import TERMS
 from worlds.simworld import Scenario
 from worlds.turtles import Model
@@ -222,7 +223,7 @@ PLAYERS = dict.fromkeys(("tartarus", "herbivore", "north-wall"), botworld) | {"c
 PLAYERS |= dict.fromkeys(("forage", "compete"), simworld) | dict.fromkeys(("pursuit", "evasion"), duel)
 
 
-def episode_seconds(task, species, genomes, budget=0.3):
+def episode_seconds(task, species, genomes, budget=0.25):
     """The mean over episodes of genomes that are picked at random, for about `budget` seconds."""
     random.seed(1)
     spent, episodes = 0.0, 0
@@ -255,26 +256,39 @@ def heroes(model):
     return step
 
 
-def simulation_seconds(scenario, finished, budget=0.5):
-    """For the whole of `finished`, from as many of its first cycles as fit the budget.
+def seconds_for(cycles, step, budget=0.4, work=lambda: 1):
+    """The seconds for each unit of `work`, over as many of the first `cycles` as fit the budget."""
+    began, done = time.perf_counter(), 0
+    for _ in range(cycles):
+        done += work()
+        step()
+        if time.perf_counter() - began > budget:
+            break
+    return (time.perf_counter() - began) / max(done, 1)
 
-    Every SimWorld scenario counts as the basic rules, and every pursuit agent as its kind without extensions.
-    """
+
+def simworld_seconds(scenario, finished):
+    """Every scenario counts as the basic rules, for as many agent-cycles as it had, and as many empty
+    cycles."""
+    counts, rates = finished.populations(), [one.probability * one.count for one in scenario.random] or (0, 0)
+    agents, obstacles = sum(counts[kind] for kind in finished.survivors), int(counts.get("obstacle", [0])[0])
+    full, empty = (
+        plain_simworld.World(1, count, obstacles, side=scenario.world.width, rates=rates)
+        for count in (int(agents[0]), 0)
+    )
+    lived, idle = int((agents > 0).sum()), int((agents == 0).sum())
+    each = seconds_for(lived, partial(full.run, 1), work=lambda: len(full.agents))
+    return each * int(agents.sum()) + idle * seconds_for(idle, partial(empty.run, 1))
+
+
+def simulation_seconds(scenario, finished):
+    """For the whole of `finished`. A pursuit agent counts as its kind without the extensions."""
     random.seed(1)
-    work, share = finished.cycle, lambda: 1
     if isinstance(scenario, Scenario):
-        counts = finished.populations()
-        agents = sum(counts[kind] for kind in finished.survivors)
-        world = plain_simworld.World(
-            1, int(agents[0]), int(counts.get("obstacle", [0])[0]), side=scenario.world.width
-        )
-        world.rates = [clause.probability * clause.count for clause in scenario.random] or (0, 0)
-        step, work, share = partial(world.run, 1), int(agents.sum()), lambda: len(world.agents)
-    elif isinstance(scenario, Model):
+        return simworld_seconds(scenario, finished)
+    if isinstance(scenario, Model):
         step = heroes(scenario)
     elif isinstance(scenario, CleanerWorld):
-        from worlds.cleaners.tasks import hand_written
-
         own = hand_written()
         new_mind = minds_of(own.genome, own.species, own.roles[0])
         step = plain_cleaners.World(
@@ -285,10 +299,4 @@ def simulation_seconds(scenario, finished, budget=0.5):
         step = partial(
             plain_pursuit.step, plain_pursuit.copy_of(start), start.scenario.width, start.scenario.height
         )
-    began, done = time.perf_counter(), 0
-    for _ in range(finished.cycle):
-        done += share()
-        step()
-        if time.perf_counter() - began > budget:
-            break
-    return (time.perf_counter() - began) * work / max(done, 1)
+    return finished.cycle * seconds_for(finished.cycle, step)

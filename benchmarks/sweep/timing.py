@@ -1,5 +1,6 @@
 """Time one job at each size: through the command in a new process, and through Python with all loaded."""
 
+import gc
 import json
 import os
 import subprocess
@@ -7,6 +8,7 @@ import sys
 import tempfile
 import time
 from contextlib import chdir
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -37,6 +39,7 @@ def through_command(words):
 
 
 def timed(call):
+    gc.collect()  # the garbage of the job before
     began = time.perf_counter()
     result = call()
     return time.perf_counter() - began, result
@@ -52,7 +55,7 @@ def assignments(changes):
 
 
 def run(task, changes):
-    """The command's words, the seconds from Python, and the plain baseline's seconds."""
+    """The command's words, the seconds from Python, and a function for the plain baseline's."""
     code = {"code": CODE} if "search.select" in changes else {}
     played, record = [], evo.Generation.record
 
@@ -64,13 +67,21 @@ def run(task, changes):
         experiment = evo.Experiment.load(task, changes, **code)
         seconds, done = timed(lambda: evo.run_experiment(experiment, workers=1, **code))
     words = ["run", task, *assignments(changes), "--workers=1", "--quiet", *(f"--code={CODE}" for _ in code)]
-    each = plain.episode_seconds(experiment.task, done.species, played or done.population)
-    return words, seconds, each * (done.episodes + done.score.cases)
+    task, species = experiment.task, done.species
+    validations = done.generation * task.validation_cases
+    return (
+        words,
+        seconds,
+        lambda: (
+            plain.episode_seconds(task, species, played or done.population) * (done.episodes - validations)
+            + plain.episode_seconds(task, species, [done.best], 0.05) * (validations + done.score.cases)
+        ),
+    )
 
 
 def simulate(name, changes):
     seconds, done = timed(lambda: evo.simulate(name, changes))
-    baseline = plain.simulation_seconds(load_scenario(name, changes), done)
+    baseline = partial(plain.simulation_seconds, load_scenario(name, changes), done)
     return ["simulate", name, *assignments(changes)], seconds, baseline
 
 
@@ -80,12 +91,18 @@ def command(name, scale):
 
 
 def measure(job):
-    figures = {"group": job.group, "job": job.name}
-    for size in ("warm", *job.sizes):
+    figures, verb = (
+        {"group": job.group, "job": job.name},
+        {"run": run, "simulate": simulate, "command": command}[job.verb],
+    )
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        verb(*job.sizes["small"])  # loads its kernels
+    for size, arguments in job.sizes.items():
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
-            words, seconds, baseline = globals()[job.verb](*job.sizes.get(size, job.sizes["small"]))
-            figures |= {f"python {size}": seconds, f"plain {size}": baseline} if size != "warm" else {}
-            if size in ("small", "large"):
+            words, figures[f"python {size}"], baseline = verb(*arguments)
+            if size != "small":
+                figures[f"plain {size}"] = baseline and baseline()
+            if size != "usual":
                 figures[f"command {size}"], figures[f"MB {size}"] = through_command(words)
     return figures
 

@@ -49,7 +49,7 @@ def style(number: int) -> dict[str, Any]:
 
 
 def dress(axes: Axes, title: str, x: str, y: str) -> None:
-    axes.set_title(title, fontsize="medium", wrap="$" not in title, **LITERAL)
+    axes.set_title(title, fontsize="medium", wrap="$" not in title, y=1, **LITERAL)  # finding y is slow
     axes.set_xlabel(x, **LITERAL)
     axes.set_ylabel(y, **LITERAL)
     axes.grid(alpha=0.25)

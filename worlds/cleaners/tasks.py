@@ -72,17 +72,12 @@ class Cleaner(Task, Layout):
 
     name: ClassVar[str] = "cleaner"
     rules_version: ClassVar[int] = 2
-    generations: ClassVar[int] = 40
-    default_genome: ClassVar[Mapping[str, Any]] = {"name": "gp-automaton", "states": 5, "max_nodes": 8}
-    default_search: ClassVar[Mapping[str, Any]] = {
-        "name": "generational",
-        "population": 80,
-        "mutations": 2,
-        "tournament": 3,
-    }
+    generations: ClassVar[int] = 300
+    default_genome: ClassVar[Mapping[str, Any]] = {"name": "gp-automaton", "states": 8, "max_nodes": 12}
+    default_search: ClassVar[Mapping[str, Any]] = {"name": "generational", "population": 300, "tournament": 5}
 
-    cases: int = Field(1, ge=1, le=MAX_CASES, description="fresh worlds in each generation")
-    validation_cases: int = Field(8, ge=1, le=MAX_CASES, description="fixed worlds that pick the champion")
+    cases: int = Field(4, ge=1, le=MAX_CASES, description="fresh worlds in each generation")
+    validation_cases: int = Field(100, ge=1, le=MAX_CASES, description="fixed worlds that pick the champion")
     cycles: int = Field(600, ge=1, le=1_000_000, description="steps in an episode")
 
     @model_validator(mode="after")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from genomes import Program, Trees
 from genomes.brains import Brain, rouse
+from genomes.bytecode import real_constant
 from genomes.jit import helper, inline, kernel
-from genomes.own_programs import bytecode_for
+from genomes.own_programs import as_bytecode, bytecode_for
 from genomes.program import Bytecode
 from genomes.streams import branch, uniform
 from genomes.vectors import Tuning
@@ -31,16 +32,20 @@ _ROOM = 0.12  # the least start between the animals, as a share of the world's s
 _SWERVES = 1.0, 4.0  # degrees a step
 
 
-def bytecodes_of(programs: Sequence[Program]) -> list[Bytecode]:
-    """A vector becomes the tree that adds up its terms."""
-    codes, trees = [], None
-    for program in programs:
-        if isinstance(program, Tuning):
-            trees = trees or Trees().bind(INTERFACE)
-            text = " + ".join(f"scale({program.values[name]!r}, {term})" for name, term in TERMS.items())
-            (program,) = trees.compile(trees.parse(text))
-        codes.append(bytecode_for(program, INTERFACE, "pursuit"))
-    return codes
+@cache
+def _weighted_sum() -> list[bytes]:
+    """The code of the tree that adds up a vector's terms, cut where each gene goes."""
+    species = Trees().bind(INTERFACE)
+    (program,) = species.compile(species.parse(" + ".join(f"scale(0.1, {term})" for term in TERMS.values())))
+    return as_bytecode(program, INTERFACE).code.split(real_constant(0.1))
+
+
+def bytecode_of(program: Program) -> Bytecode:
+    if not isinstance(program, Tuning):
+        return bytecode_for(program, INTERFACE, "pursuit")
+    first, *rest = _weighted_sum()
+    genes = (real_constant(program.values[name]) for name in TERMS)
+    return Bytecode(first + b"".join(map(bytes.__add__, genes, rest)), INTERFACE)
 
 
 @kernel
@@ -99,7 +104,7 @@ def run_duels(simulation: "Duel", pairs: Sequence[tuple[Program, Program]], seed
     programs = list({id(program): program for pair in pairs for program in pair}.values())
     places = {id(program): place for place, program in enumerate(programs)}
     numbers = np.array([[places[id(one)] for one in pair] for pair in pairs], np.int64).reshape(-1, 2)
-    simulation.programs = bytecodes_of(programs)
+    simulation.programs = [*map(bytecode_of, programs)]
     simulation.brains, state = new_brains([program.code for program in simulation.programs]), simulation.state
     lasted, seeds = np.empty((len(pairs), len(seeds))), np.array(seeds, np.uint64)
     play(state, simulation.brains, state.table.copy(), numbers, seeds, steps, np.empty(1, np.uint64), lasted)

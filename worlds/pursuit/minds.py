@@ -18,7 +18,7 @@ from worlds.pursuit.agents import (
     thinking_of,
 )
 from worlds.pursuit.interface import ACTIONS, DISTANCE_UNIT, TURN_UNIT
-from worlds.pursuit.perception import EVERYTHING, perceive
+from worlds.pursuit.perception import EVERYTHING, perceive, survey, take_bearings
 from worlds.pursuit.slots import BOID, LIGHT, OBSTACLE, PREDATOR, Mind
 from worlds.pursuit.state import State, entity_at
 from worlds.pursuit.steering import dodge
@@ -80,12 +80,12 @@ def _seek(state: State, row: int) -> None:
         reach *= 2
 
 
-@helper
+@inline
 def _obey_genome(state: State, brains: Brain, row: int) -> None:
     """In a duel, where there is one other animal."""
     agent, percepts = (
         entity_at(state.table, row),
-        state.percepts[: perceive(state, row, math.inf, EVERYTHING)],
+        state.percepts[: survey(state, row, math.inf, EVERYTHING)],
     )
     other, rocks = -1, 0j
     for index in range(len(percepts)):
@@ -115,6 +115,8 @@ def _read_sensors(agent: Any, other: Any, rocks: complex, readings: Any) -> None
 
 @inline
 def _take(agent: Any, action: Any, percepts: Any, other: int) -> None:
+    if action >= _CHASE:
+        take_bearings(percepts[other])
     if action == _CHASE:
         _react_deliberate(agent, percepts, other)
     elif action == _INTERCEPT or action == _FORECAST:

@@ -37,12 +37,25 @@ def glance(state: State, agent: Any, row: int, found: int, categories: int) -> t
 @helper
 def perceive(state: State, row: int, reach: float, categories: int) -> int:
     """Fill `state.percepts`, before anyone has moved, and return their number."""
+    count = survey(state, row, reach, categories)
+    for percept in state.percepts[:count]:
+        take_bearings(percept)
+    return count
+
+
+@inline
+def take_bearings(percept: Any) -> None:
+    percept.bearing, percept.orientation = signed_angle(percept.way), signed_angle(percept.facing)
+
+
+@inline
+def survey(state: State, row: int, reach: float, categories: int) -> int:
+    """The same but for the angles, which cost more than all the rest."""
     agent = entity_at(state.table, row)
     found = within(state.grid, state.space, complex(agent.x, agent.y), min(reach, agent.sight))
     count = glance(state, agent, row, found, categories)[0]
     for percept in state.percepts[:count]:
         other = entity_at(state.table, percept.row)
-        percept.bearing, percept.orientation = signed_angle(percept.way), signed_angle(percept.facing)
         percept.speed, percept.turn_rate, percept.size = other.speed, other.turn_rate, other.size
         percept.number, percept.r, percept.g, percept.b = other.number, other.r, other.g, other.b
     return count

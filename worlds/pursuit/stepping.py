@@ -75,7 +75,7 @@ def _index(state: State, usual_range: float) -> None:
         state.facings[index] = state.aheads[np.uint64(state.grid.points[index].row)]
 
 
-@helper
+@inline
 def _move_all(state: State) -> None:
     """A flocker needs only the grid to decide, so it does that here, while its row is in the cache."""
     for row in range(len(state.table)):
