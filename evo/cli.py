@@ -51,7 +51,7 @@ Quiet = Annotated[bool, Option("--quiet", help="Show no progress.")]
 
 def _only(files: list[Path] | None) -> Path | None:
     if files and len(files) > 1:
-        raise InputError("give --code once, with a file that holds or imports all of your code")
+        raise InputError("give --code once, with all of your code in that file")
     return files[0] if files else None
 
 

@@ -182,7 +182,7 @@ class OwnWorld(Task):
 
 
 def _is_numeric(value: object) -> bool:
-    return isinstance(value, complex | Real | np.generic | np.ndarray)
+    return isinstance(value, complex | Real | np.generic | np.ndarray) and np.asarray(value).dtype != object
 
 
 @functools.cache
