@@ -1,4 +1,4 @@
-"""Time evoworlds beside the C++ and plain DEAP baselines, and print the tables of docs/performance.md.
+"""Time evoworlds beside the C++ and plain DEAP baselines, for docs/performance.md.
 
 Usage: python -m benchmarks.botworld [speed] [tasks] [start] [memory] [quality]
 It needs g++, and Linux for the memory figures. Run nothing else meanwhile.

@@ -1,4 +1,4 @@
-"""Time SimWorld beside the plain Python model in the tests, and print the tables of docs/performance.md.
+"""Time SimWorld beside the plain Python model in the tests, for docs/performance.md.
 
 Usage: python -m benchmarks.simworld [speed] [scale] [workers] [viewer] [survival] [evolution]
 `viewer` needs a display. Run nothing else meanwhile.
