@@ -176,15 +176,16 @@ def _watched(watch: bool) -> AbstractContextManager[Sequence[Callback]]:
 
 def _claim(folder: RunFolder, experiment: Experiment, population: dict[str, Any] | None) -> None:
     """Write the experiment into a new folder, or make sure that it is the one already there."""
-    if folder.holds_run:
+    stored = folder.read_settings() if folder.holds_run else None
+    if stored is not None:
         # Code that failed before the first checkpoint has left nothing to keep.
         mended = () if folder.checkpoint.exists() or folder.champion.exists() else ("code",)
-        refuse_differences(experiment, folder.read_settings(), f"{folder.path} already holds a run", mended)
+        refuse_differences(experiment, stored, f"{folder.path} already holds a run", mended)
     if population and not folder.founders.exists():
         write_json(folder.founders, "population", population)
     elif population and read_json(folder.founders, "population") != population:
         raise InputError(f"{folder.path} already holds a run that began from other individuals")
-    if not folder.holds_run or experiment.differences(folder.read_settings()):
+    if stored is None or experiment.differences(stored):
         # Last, so that a folder with this file can always be resumed.
         write_atomically(folder.experiment, experiment.to_toml())
 

@@ -165,17 +165,25 @@ class RunFolder:
 
 def refuse_run_files(path: PathLike | None) -> None:
     """For a result that is about to be written: a run's own files are not to be overwritten."""
-    folder = RunFolder(Path(path or "").parent)
-    if path and folder.holds_run and Path(path).exists() and Path(path) in vars(folder).values():
+    if not path:
+        return
+    folder = RunFolder((file := Path(path)).parent)
+    if folder.holds_run and file.exists() and file in vars(folder).values():
         raise InputError(f"{path} belongs to the run in its folder; choose another name")
+
+
+def contents(folder: Path) -> set[str]:
+    """The names in a folder, if it is one, but for our lock and half-written files."""
+    paths = folder.iterdir() if folder.is_dir() else ()
+    return {path.name for path in paths if path.name != LOCK and path.suffix != PARTIAL}
 
 
 def require_unused_or_holding(mark: Path, holds: str, *earlier: str) -> None:
     """Refuse a folder without the file `mark`, unless all in it is from an attempt to write that file."""
     folder = mark.parent
     # One listing answers both questions, since another process may be filling the folder.
-    names = {path.name for path in folder.iterdir() if path.suffix != PARTIAL} if folder.is_dir() else set()
-    if folder.is_file() or (mark.name not in names and names - {LOCK, *earlier}):
+    names = contents(folder)
+    if folder.is_file() or (mark.name not in names and names - {*earlier}):
         raise InputError(f"{folder} exists and holds no {holds}; choose a new or empty folder")
 
 

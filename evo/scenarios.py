@@ -35,16 +35,16 @@ def load_scenario(
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"a scenario is a name, a file or a table, not {shorten(source)}")
     known = built_in_scenarios()
-    path = known.get(hyphenated(source), Path(source))
+    path = known.get(name := hyphenated(source), Path(source))
     if not path.suffix and not os.path.exists(path):  # noqa: PTH110 (the name may not make a valid path)
         own = {hyphenated(kind.model): kind for kind in _own_models(code)}
-        if hyphenated(source) not in own and hyphenated(source) in (task.name for task in worlds.TASKS):
+        if name in own:
+            return own[name](**with_changes({}, changes or {}))
+        if name in (task.name for task in worlds.TASKS):
             raise InputError(
                 f"{source} is a task; give it to the command `run`, or `replay` a controller on it"
             )
-        if hyphenated(source) not in own:
-            raise unknown("scenario", str(source), [*known, *own])
-        return own[hyphenated(source)](**with_changes({}, changes or {}))
+        raise unknown("scenario", str(source), [*known, *own])
     with located(source):
         if path.suffix.lower() == ".xml":
             from worlds.pursuit.xml_worlds import read_world

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from evo.folder import refuse_run_files
-from evo.locks import LOCK, locked
+from evo.folder import contents, refuse_run_files
+from evo.locks import locked
 from genomes import InputError
-from genomes.files import PARTIAL, PathLike, write_atomically
+from genomes.files import PathLike, write_atomically
 from worlds.simulations import STATE, BaseSimulation
 
 
@@ -27,9 +27,7 @@ def check_destinations(
         return
     if (suffix := (folder := Path(out)).suffix.lower()) in (".gif", ".csv", ".xml"):
         raise InputError(f"--out is a folder; for {folder} give --{'gif' if suffix == '.gif' else 'log'}")
-    is_used = folder.is_file() or any(
-        path.name != LOCK and path.suffix != PARTIAL for path in folder.glob("*")
-    )
+    is_used = folder.is_file() or contents(folder)
     if is_used and origin not in (folder.resolve(), (folder / STATE).resolve()):
         raise InputError(f"{folder} is not empty; choose a new folder, or continue the simulation in it")
 

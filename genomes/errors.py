@@ -22,13 +22,12 @@ def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not among `known`, with the likely spelling or the choices."""
     choices = list(known)
     close = difflib.get_close_matches(str(name)[:100].lower(), choices, n=1, cutoff=0.7)
-    hint = (
-        f"did you mean {close[0]!r}?"
-        if close
-        else f"choose from {', '.join(choices)}"
-        if choices
-        else "there are none"
-    )
+    if close:
+        hint = f"did you mean {close[0]!r}?"
+    elif choices:
+        hint = f"choose from {', '.join(choices)}"
+    else:
+        hint = "there are none"
     return InputError(f"unknown {what} {shorten(name)}; {hint}")
 
 

@@ -50,9 +50,8 @@ def _reading(path: Path, limit: int) -> Iterator[None]:
 
 def write_atomically(path: Path, content: str | bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(
-        f"{os.urandom(6).hex()}{PARTIAL}"
-    )  # another process may be writing the same file
+    # A name of its own, since another process may be writing the same file.
+    partial = path.with_name(f"{os.urandom(6).hex()}{PARTIAL}")
     try:
         with partial.open("wb") as file:
             file.write(content.encode("utf-8") if isinstance(content, str) else content)

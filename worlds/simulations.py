@@ -184,8 +184,9 @@ class BaseSimulation(ABC):
 
     def write_results(self, folder: Path | None) -> None:
         """Into `folder`, if there is one, and wherever the scenario says."""
-        for name, text in self.files().items() if folder else ():
-            write_atomically(Path(folder or "", name), text)
+        if folder:
+            for name, text in self.files().items():
+                write_atomically(folder / name, text)
 
     def __repr__(self) -> str:
         return self.report()

@@ -20,9 +20,8 @@ _LANES = 64
 class Episodes:
     def __init__(self, layout: Layout, programs: Sequence[Program], cycles: int) -> None:
         self._cycles = cycles
-        self._programs = [
-            bytecode_for(one, INTERFACE, "cleaner world") for one in programs
-        ]  # kept for the kernel
+        # Kept, since the kernel may call them.
+        self._programs = [bytecode_for(one, INTERFACE, "cleaner world") for one in programs]
         counts = layout.bins, layout.stations, layout.waste
         self.laws = Laws(*counts, float(layout.waste_rate), layout.day, layout.night, *tables())
         self.state = new_state(layout.cleaners, sum(counts) + cycles)

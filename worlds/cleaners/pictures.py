@@ -3,12 +3,13 @@
 from typing import TYPE_CHECKING, Any
 
 from worlds.cleaners.state import BIN, KINDS
+from worlds.colours import BLUE, GREEN, ORANGE, PURPLE
 from worlds.frames import Frame, Shape, View
 
 if TYPE_CHECKING:
     from worlds.cleaners.simulation import Simulation
 
-LOOKS: list[Any] = [("circle", 0.008, "#8a5a2b"), ("square", 0.02, "#009e73"), ("square", 0.02, "#e69f00")]
+LOOKS: list[Any] = [("circle", 0.008, "#8a5a2b"), ("square", 0.02, GREEN), ("square", 0.02, ORANGE)]
 """The form, size and colour of each kind."""
 
 
@@ -26,7 +27,7 @@ def picture(simulation: "Simulation", view: View) -> Frame:
         for at in places
     )
     shapes += [
-        Shape("ring", at.real, at.imag, 0.012 + 1.4 * size, "#cc79a7") for at, size in dict.fromkeys(believed)
+        Shape("ring", at.real, at.imag, 0.012 + 1.4 * size, PURPLE) for at, size in dict.fromkeys(believed)
     ]
     for at, kind, held, _ in simulation.things.tolist():
         form, size, colour = LOOKS[kind]
@@ -44,7 +45,7 @@ def picture(simulation: "Simulation", view: View) -> Frame:
     truck = complex(simulation.state.clock[0]["truck"])
     shapes.append(Shape("square", truck.real, truck.imag, 0.014, "#555555", 0, "truck"))
     shapes += [
-        Shape("circle", one.x, one.y, 0.018, "#0072b2", 0, one.name, one.number) for one in simulation.robots
+        Shape("circle", one.x, one.y, 0.018, BLUE, 0, one.name, one.number) for one in simulation.robots
     ]
     details = f"{shown[0].name}: {shown[0].goal}, charge {shown[0].charge:.0%}; {shown[0].summary}"
     caption = f"step {simulation.cycle}, {'day' if simulation.is_day else 'night'}"

@@ -99,12 +99,9 @@ class Simulation(BaseSimulation):
         stepping.create_by_hand(self.state, self.laws, WASTE, self.inside(at))
 
     def advance(self, most: int) -> None:
-        clocks, brain = (
-            np.empty(min(most, 1 + _CLEANER_STEPS_AT_ONCE // len(self.robots)), CLOCK),
-            self._episodes.brain,
-        )
+        clocks = np.empty(min(most, 1 + _CLEANER_STEPS_AT_ONCE // len(self.robots)), CLOCK)
         self.state = with_room(self.state, len(clocks))
-        stepping.advance(self.state, self.laws, brain, 0, len(clocks), clocks)
+        stepping.advance(self.state, self.laws, self._episodes.brain, 0, len(clocks), clocks)
         self._history.append(np.column_stack([clocks["waste"], clocks["binned"]]))
 
     def _counts(self) -> NDArray[Any]:

@@ -41,9 +41,7 @@ class Laws(NamedTuple):
     night: int
     sight: float
     effects: NDArray[np.int8]  # (kinds, events) on beliefs
-    outdates: NDArray[
-        np.bool_
-    ]  # (kinds,) whether a cleaner that moves drops those that it should see and does not
+    outdates: NDArray[np.bool_]  # (kinds,) whether moving drops beliefs in what is seen to be gone
 
 
 class State(NamedTuple):

@@ -50,13 +50,9 @@ def advance(state: State, laws: Laws, brain: Brain, program: int, cycles: int, c
 def _lay_out(state: State, laws: Laws, brain: Brain, program: int, seed: np.uint64) -> None:
     clock, status = state.clock[0], state.tracker.status[0]
     clock.cycle = clock.things = clock.waste = clock.picked = clock.binned = clock.patrolled = 0
-    clock.truck, clock.round, state.stream[0], status.rows, status.is_sorted = (
-        _DEPOT,
-        -1,
-        branch(seed, 0),
-        0,
-        False,
-    )
+    clock.truck, clock.round = _DEPOT, -1
+    status.rows, status.is_sorted = 0, False
+    state.stream[0] = branch(seed, 0)
     for cleaner in state.cleaners:
         cleaner.at = NOWHERE
     for kind, count in ((BIN, laws.bins), (STATION, laws.stations), (WASTE, laws.waste)):
@@ -64,11 +60,8 @@ def _lay_out(state: State, laws: Laws, brain: Brain, program: int, seed: np.uint
             _scatter(state, laws, kind)
     for number in range(len(state.cleaners)):
         cleaner = state.cleaners[number]
-        cleaner.at, cleaner.charge, cleaner.goal = (
-            state.things[laws.bins + number % laws.stations].at,
-            1.0,
-            WAIT,
-        )
+        cleaner.at = state.things[laws.bins + number % laws.stations].at
+        cleaner.charge, cleaner.goal = 1.0, WAIT
         cleaner.carries = cleaner.facts = cleaner.post = cleaner.spots = cleaner.spot = 0
         look_round(state, laws, number)
         rouse(brain, program, number, branch(seed, 1 + number))
@@ -117,12 +110,9 @@ def _act(state: State, laws: Laws, number: int) -> None:
         cleaner.charge = max(cleaner.charge - _COST * min(length(cleaner.aim - cleaner.at), _SPEED), 0.0)
         relocate(state, laws, number, _towards(cleaner.at, cleaner.aim, most))
     elif cleaner.deed == FETCH and thing.alive and not cleaner.carries:
-        cleaner.carries, thing.alive, clock.picked, clock.waste = (
-            True,
-            False,
-            clock.picked + 1,
-            clock.waste - 1,
-        )
+        cleaner.carries, thing.alive = True, False
+        clock.picked += 1
+        clock.waste -= 1
         track(state.tracker, cleaner.subject, NOWHERE)
         announce(state, laws, cleaner.subject, DESTROYED)
     elif cleaner.deed == DELIVER:

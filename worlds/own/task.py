@@ -18,7 +18,7 @@ from genomes.errors import shorten, unknown
 from genomes.marks import is_compiled
 from genomes.program import Bytecode, RandomProgram
 from genomes.spelling import kebab
-from worlds.colours import HUES
+from worlds.colours import BLUE
 from worlds.frames import Curve, Film, Frame, Shape, View
 from worlds.task import Outcomes, Part, Task
 
@@ -227,7 +227,7 @@ class _Film:
             f"{name} {getattr(episode, name)}" for name, first in world.state.items() if np.isscalar(first)
         )
         left, top, right, bottom = world.bounds
-        curve = Curve("score", HUES[0], self._scores[: self._step + 1])
+        curve = Curve("score", BLUE, self._scores[: self._step + 1])
         caption, shapes = (
             f"step {self._step}, score {self._scores[self._step]:g}",
             list(type(world).picture(episode)),

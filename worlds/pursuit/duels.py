@@ -16,7 +16,7 @@ from genomes.own_programs import as_bytecode, bytecode_for
 from genomes.program import Bytecode
 from genomes.streams import branch, uniform
 from genomes.vectors import Tuning
-from worlds.colours import HUES
+from worlds.colours import BLUE
 from worlds.frames import Curve
 from worlds.pursuit import stepping
 from worlds.pursuit.agents import Agent
@@ -134,7 +134,7 @@ class Duel(Simulation):
         self.distances  # noqa: B018
 
     def curves(self) -> list[Curve]:
-        return [Curve("distance", HUES[0], np.array(self.distances))]
+        return [Curve("distance", BLUE, np.array(self.distances))]
 
     @property
     def remaining(self) -> int | None:

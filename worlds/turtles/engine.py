@@ -90,9 +90,8 @@ def _compile(model: Model, arrays: Arrays) -> Any:
         return len(figures)
 
     dispatcher = numba.njit(nogil=True)(run)
-    if type(model).__module__.startswith(
-        "worlds."
-    ):  # a user's rules may read anything, so no key covers them
+    # A user's rules may read anything, so no key covers them.
+    if type(model).__module__.startswith("worlds."):
         cache_as(type(model).__name__, dispatcher)
     with explained(functions, [*plain.public(kinds[0]), *plain.public(kinds[1])]):
         dispatcher.compile((numba.typeof(arrays), numba.float64[:, ::1], numba.float64[:, ::1]))
